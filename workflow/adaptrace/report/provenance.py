@@ -12,7 +12,9 @@ from adaptrace.formats.files import sha256_of
 
 
 def provenance(description: Mapping[str, object], files: Iterable[Path]) -> str:
-    libraries = [re.split(r"[^\w-]", requirement)[0] for requirement in requires("adaptrace") or []]
+    # A requirement with a marker is not installed everywhere.
+    required = [line for line in requires("adaptrace") or [] if ";" not in line]
+    libraries = [re.split(r"[^\w-]", line)[0] for line in required]
     record = {
         **description,
         "sha256": {str(file): sha256_of(file) for file in files},
