@@ -23,3 +23,10 @@ analyses:
         tau: {table: {from: demo_study}, transform: none}
         recombination: {table: {from: demo_study}, transform: none}
       truth: {from: demo_study}
+
+  demo_codons:
+    method: branch_site
+    inputs:
+      alignments: {from: demo_study}
+      tree: {from: demo_study}
+      truth: {from: demo_study, output: selected_genes}

@@ -84,6 +84,54 @@ steps:
         recovery_figure: figures/recovery.png
         recovery_pdf: figures/recovery.pdf
 
+  branch_site:
+    plan_branch_site:
+      inputs: [alignments, tree]
+      uses: [settings]
+      outputs:
+        spool: work/alignments.spool
+        chunks: work/chunks/{batch}.pickle
+    fit_branch_site:
+      per_batch: true
+      needs: [spool, chunks]
+      uses: [settings, seed]
+      outputs:
+        batch_outcomes: work/outcomes/{batch}.pickle
+        batch_sites: work/sites/{batch}.txt
+    gather_branch_site:
+      needs: [batch_outcomes, batch_sites]
+      uses: [settings]
+      outputs:
+        tests: tests.tsv
+        fits: fits.tsv
+        sites: sites.tsv
+        genes: genes.tsv
+        hits: hits.tsv
+        lineages: lineages.tsv
+        selected_sites: selected_sites.tsv
+        other_tests: other_tests.tsv
+        site_model_sites: site_model_sites.tsv
+        sequences: sequences.tsv
+        stops: stops.tsv
+        branches: branches.tsv
+        summary: summary.txt
+        top_sites: work/top_sites.tsv
+    plot_branch_site:
+      needs: [tests, other_tests, branches, top_sites]
+      outputs:
+        tree_figure: figures/tree.png
+        tree_pdf: figures/tree.pdf
+        p_values_figure: figures/p_values.png
+        p_values_pdf: figures/p_values.pdf
+        top_genes_figure: figures/top_genes.png
+        top_genes_pdf: figures/top_genes.pdf
+    compare_branch_site:
+      given: [truth]
+      inputs: [truth]
+      needs: [tests]
+      outputs:
+        recovery: recovery.tsv
+
   simulate:
     simulate_clade:
       design: clade
@@ -99,6 +147,13 @@ steps:
         truth: truth.tsv
         true_counts: true_counts.tsv
         summary: summary.txt
+    simulate_alignments:
+      design: clade
+      uses: [settings, seed]
+      outputs:
+        alignments: alignments.zip
+        tree: species.nwk
+        selected_genes: selected_genes.tsv
     simulate_mk:
       design: mk_regression
       per_batch: true
@@ -118,3 +173,25 @@ steps:
       outputs:
         simulations_figure: figures/simulations.png
         simulations_pdf: figures/simulations.pdf
+    simulate_branch_site:
+      design: branch_site
+      per_batch: true
+      uses: [settings, seed]
+      outputs:
+        batch_replicates: work/replicates/{batch}.tsv
+    gather_branch_site_simulations:
+      design: branch_site
+      needs: [batch_replicates]
+      outputs:
+        replicates: replicates.tsv
+        rates: rates.tsv
+        site_calls: site_calls.tsv
+        summary: summary.txt
+    plot_branch_site_simulations:
+      design: branch_site
+      needs: [replicates, rates, site_calls]
+      outputs:
+        tests_figure: figures/tests.png
+        tests_pdf: figures/tests.pdf
+        site_calls_figure: figures/site_calls.png
+        site_calls_pdf: figures/site_calls.pdf

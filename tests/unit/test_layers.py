@@ -7,7 +7,7 @@ from adaptrace.config.shipped import PACKAGE
 LAYERS = [
     {"errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
     {"population", "features"},
-    {"mk"},
+    {"mk", "codon"},
     {"demo", "report", "config", "api", "cli", "__init__", "__main__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
@@ -18,4 +18,5 @@ def test_imports_point_down_and_never_at_snakemake():
         own, text = path.relative_to(PACKAGE).parts[0].removesuffix(".py"), path.read_text()
         imported = re.findall(r"^\s*from adaptrace\.(\w+)", text, re.MULTILINE)
         assert all(HEIGHT[name] <= HEIGHT[own] for name in imported), path
+        assert HEIGHT[own] != 2 or not (LAYERS[2] - {own}).intersection(imported), path
         assert own == "cli" or not re.search(r"(from|import) snakemake", text), path

@@ -15,18 +15,23 @@ from urllib.parse import quote, unquote
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from adaptrace.codon import experiments
+from adaptrace.codon.gather import Gathered
+from adaptrace.codon.genes import list_genes
+from adaptrace.codon.scan import scan_genes
 from adaptrace.config.claims import claim, read_claims
 from adaptrace.config.document import defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.validation import Problems
+from adaptrace.demo.alignments import write_alignments
 from adaptrace.demo.clade import write_study
+from adaptrace.demo.settings import n_batches
 from adaptrace.errors import UserError, examples
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import write_results
 from adaptrace.mk import regression
 from adaptrace.mk import simulate as mk_simulate
 from adaptrace.mk.predict import site_predictions
-from adaptrace.mk.settings import EXPERIMENTS
 from adaptrace.population import pipeline
 from adaptrace.population.pipeline import PopulationSites
 
@@ -83,6 +88,51 @@ def mk_regression(
     return MkRegression(**vars(result), sites=sites)
 
 
+@dataclass(frozen=True)
+class BranchSite:
+    """The result tables of `branch_site`."""
+
+    tests: pd.DataFrame
+    fits: pd.DataFrame
+    sites: pd.DataFrame
+    genes: pd.DataFrame
+    hits: pd.DataFrame
+    lineages: pd.DataFrame
+    selected_sites: pd.DataFrame
+    other_tests: pd.DataFrame
+    site_model_sites: pd.DataFrame
+    sequences: pd.DataFrame
+    stops: pd.DataFrame
+    branches: pd.DataFrame
+    summary: str
+
+
+def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
+    """Test codon alignments for positive selection on chosen branches.
+
+    The result has a frame for each table, such as `tests`, `fits`, `sites` and `hits`, and the text
+    `summary`.
+
+    >>> scan = branch_site(alignments="genes/", tree="species.nwk", foreground=["Human"])
+    """
+    with (
+        _prepared("branch_site", arguments) as (inputs, settings),
+        tempfile.TemporaryFile() as spool,
+        tempfile.TemporaryFile() as lines,
+    ):
+        genes = list_genes(inputs, settings, spool)
+        outcomes = scan_genes(
+            genes, spool, settings, defaults().seed if seed is None else seed, lines
+        )
+        found = Gathered([(outcomes, lines)], settings)
+        return BranchSite(
+            **found.tables,
+            sites=found.site_frame(of_site_models=False),
+            site_model_sites=found.site_frame(of_site_models=True),
+            summary=found.summary,
+        )
+
+
 def simulate(
     folder: Path | str, *, seed: int | None = None, **arguments: object
 ) -> dict[str, Path]:
@@ -93,24 +143,33 @@ def simulate(
     """
     seed = defaults().seed if seed is None else seed
     with _prepared("simulate", arguments) as (_, settings):
-        is_clade = settings.design == "clade"
-        step = defaults().steps["simulate"][
-            "simulate_clade" if is_clade else "gather_mk_simulations"
-        ]
-        paths = {key: Path(folder, name) for key, name in step.outputs.items()}
+        names = {
+            key: name
+            for step in defaults().steps["simulate"].values()
+            for key, name in step.results.items()
+            if step.design == settings.design and not name.startswith("figures/")
+        }
+        paths = {key: Path(folder, name) for key, name in names.items()}
         folder = Path(folder).resolve()
-        targets = {folder / name for name in step.outputs.values()}
+        targets = {folder / name for name in names.values()}
         if foreign := sorted(path for path in targets - read_claims(folder).paths if path.exists()):
             raise UserError(
                 f"simulate would replace {examples(foreign, 3)}.\nChoose another folder."
             )
         claim(folder, "simulate", targets)
-        if is_clade:
+        if settings.design == "clade":
             write_study(settings, seed, paths)
+            write_alignments(settings, seed, paths)
+        elif settings.design == "branch_site":
+            replicates = pd.concat(
+                experiments.run_experiment(number, settings.replicates, seed)
+                for number in range(n_batches(settings, {}))
+            )
+            write_results(experiments.results(replicates), paths)
         else:
             estimates = pd.concat(
                 mk_simulate.run_experiment(number, settings.replicates, settings.sites, seed)
-                for number in range(len(EXPERIMENTS))
+                for number in range(n_batches(settings, {}))
             )
             write_results(mk_simulate.results(estimates), paths)
     return paths

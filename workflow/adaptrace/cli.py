@@ -106,7 +106,7 @@ def _add_flag(group: argparse._ArgumentGroup, section: str, key: Key) -> None:
     text = key.help if key.default in ("", "{}") else f"{key.help} Default: {key.default}."
     options: dict[str, Any] = {"metavar": "FILE" if section == "inputs" else "VALUE"}
     if key.choices:
-        options = {"choices": key.choices}
+        options = {"metavar": "{" + ",".join(key.choices) + "}"}
     if key.default in ("true", "false"):
         options = {"action": argparse.BooleanOptionalAction}
     if key.container:

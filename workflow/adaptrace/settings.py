@@ -1,9 +1,20 @@
 """What every method's inputs and settings are built from. Light to import: no numpy here."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, WithJsonSchema
+from Bio.Data.CodonTable import unambiguous_dna_by_id
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    WithJsonSchema,
+)
+
+from adaptrace.errors import examples
 
 
 class Section(BaseModel):
@@ -27,7 +38,8 @@ def existing_files(value: object, folder: Path) -> list[Path]:
     path = folder / Path(value).expanduser()
     if path.is_file():
         return [path]
-    matches = path.glob("*") if path.is_dir() else path.parent.glob(path.name)
+    start = next(place for place in (path, *path.parents) if place.is_dir())
+    matches = start.glob("*" if start == path else str(path.relative_to(start)))
     files = sorted(
         match
         for match in matches
@@ -66,6 +78,20 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, int) else value
 
 
+def in_any_case(choices: Iterable[str], **aliases: str) -> BeforeValidator:
+    """Lets a choice be typed in any letter case."""
+    spellings = {choice.casefold(): choice for choice in choices} | aliases
+    return BeforeValidator(lambda value: spellings.get(str(value).casefold(), value))
+
+
+def _known_code(code: int) -> int:
+    if code not in unambiguous_dna_by_id:
+        raise ValueError(
+            f"{code} is no NCBI genetic code. Use one of {examples(unambiguous_dna_by_id, 40)}"
+        )
+    return code
+
+
 def _object(required: list[str], optional: list[str]) -> dict[str, Any]:
     properties = {key: {"type": "string"} for key in required + optional}
     return {
@@ -88,4 +114,5 @@ InputFiles = Annotated[
 ]
 OneOrMore = BeforeValidator(_as_list)
 Names = Annotated[list[str], OneOrMore]
+GeneticCode = Annotated[int, AfterValidator(_known_code)]
 Transform = Literal["auto", "none", "log"]

@@ -84,3 +84,91 @@ for step in steps.named("plot_mk_simulations"):
             **step.params,
         script:
             "../../scripts/plot_mk_simulations.py"
+
+
+for step in steps.named("simulate_alignments"):
+
+    rule:
+        """Write codon alignments with known selection, and their species tree."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(1000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_alignments.py"
+
+
+for step in steps.named("simulate_branch_site"):
+
+    rule:
+        """Run the replicates of one of the branch-site paper's experiments."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(1000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_branch_site.py"
+
+
+for step in steps.named("gather_branch_site_simulations"):
+
+    rule:
+        """Join the experiments into rates of rejection and of site calls."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(500),
+        params:
+            **step.params,
+        script:
+            "../../scripts/gather_branch_site_simulations.py"
+
+
+for step in steps.named("plot_branch_site_simulations"):
+
+    rule:
+        """Draw the tests' null distributions and rates, and the paper's figure 2."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **shown(step),
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(500),
+        params:
+            **step.params,
+        script:
+            "../../scripts/plot_branch_site_simulations.py"

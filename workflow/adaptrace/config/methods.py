@@ -1,9 +1,11 @@
 """The methods that a configuration can name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from adaptrace.codon import settings as codon
 from adaptrace.demo import settings as demo
 from adaptrace.mk import settings as mk
 from adaptrace.population import settings as population
@@ -17,7 +19,7 @@ class Method:
     settings: type[Section]
     starter: dict[str, object]  # the inputs that `adaptrace init` fills in
     check: Callable[[Any, Any], None] = lambda _inputs, _settings: None
-    batches: Callable[[Any, int], int] = lambda _settings, _input_bytes: 1
+    batches: Callable[[Any, Mapping[Path, int]], int] = lambda _settings, _sizes: 1
 
 
 METHODS = {
@@ -41,11 +43,18 @@ METHODS = {
         {"counts": "genes.tsv"},
         mk.check,
     ),
+    "branch_site": Method(
+        "find genes and codons under positive selection on chosen branches",
+        codon.Inputs,
+        codon.Settings,
+        {"alignments": "alignments/", "tree": "species.nwk"},
+        batches=codon.n_batches,
+    ),
     "simulate": Method(
         "simulate a study with known truth, or run a paper's experiments",
         demo.Inputs,
         demo.Settings,
         {},
-        batches=lambda _settings, _input_bytes: len(mk.EXPERIMENTS),
+        batches=demo.n_batches,
     ),
 }

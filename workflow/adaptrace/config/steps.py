@@ -129,11 +129,20 @@ class Steps:
             found.append(f"Report: {self.project.report}")
         return "\n".join(["", *found])
 
+    @cached_property
+    def _own_files(self) -> dict[str, tuple[dict[Path, os.stat_result], dict[Path, int]]]:
+        """Of each analysis: the user's own files, and each input's size, or 0 if it is made."""
+        found = {}
+        for name, analysis in self.project.analyses.items():
+            files = analysis.files()
+            own = {path: path.stat() for path in files if path in self.project.user_files}
+            found[name] = own, {path: own[path].st_size if path in own else 0 for path in files}
+        return found
+
     def _step(self, analysis: Analysis, name: str, declared: StepDeclaration) -> Step:
         files = analysis.files(declared.inputs) if declared.inputs else []
-        own = [path for path in analysis.files() if path in self.project.user_files]
-        input_bytes = sum(path.stat().st_size for path in own)
-        n_batches = METHODS[analysis.method].batches(analysis.settings, input_bytes)
+        own, sizes = self._own_files[analysis.name]
+        n_batches = METHODS[analysis.method].batches(analysis.settings, sizes)
 
         def located(key: str) -> str | list[str]:
             path = str(analysis.outputs[key])
@@ -152,7 +161,7 @@ class Steps:
         inputs: Paths = {key: located(key) for key in declared.needs}
         outputs: Paths = {key: located(key) for key in declared.outputs}
         # A file can be replaced by an older one, which a comparison of times would miss.
-        versions = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files if path in own]
+        versions = [(own[path].st_size, own[path].st_mtime_ns) for path in files if path in own]
         recipe = self._portable([params, inputs, outputs, versions])
         inputs |= {
             "user_files": list(map(str, files)),
@@ -166,7 +175,7 @@ class Steps:
             outputs,
             str(log),
             {"step": params},
-            input_bytes / 1e6,
+            sum(sizes.values()) / 1e6,
         )
 
     def _portable(self, value: object) -> object:

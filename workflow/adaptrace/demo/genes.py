@@ -34,6 +34,10 @@ def planted_slopes() -> pd.DataFrame:
     ]
 
 
+def gene_names(n: int) -> list[str]:
+    return [f"gene{number:06d}" for number in range(1, n + 1)]
+
+
 def draw_genes(settings: Settings, rng: np.random.Generator) -> pd.DataFrame:
     """A row per gene, with its features and its chances of a substitution and of a common SNP."""
     n = settings.genes
@@ -42,7 +46,7 @@ def draw_genes(settings: Settings, rng: np.random.Generator) -> pd.DataFrame:
     level, other = rng.standard_normal((2, n))
     genes = pd.DataFrame(
         {
-            "gene": [f"gene{i + 1:06d}" for i in range(n)],
+            "gene": gene_names(n),
             "contig": contigs,
             "codons": np.clip(rng.lognormal(np.log(440), 0.5, n), 60, 5000).astype(int),
             "is_minus": rng.random(n) < 0.5,

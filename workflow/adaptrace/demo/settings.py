@@ -1,14 +1,27 @@
 """The settings of `simulate`."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from adaptrace.codon import settings as codon
+from adaptrace.mk import settings as mk
 from adaptrace.settings import Section
 
 _KEYS = {
-    "clade": {"genes", "samples", "spacer", "divergence", "noncoding_snps", "missing_rate"},
+    "clade": {
+        "genes",
+        "samples",
+        "spacer",
+        "divergence",
+        "noncoding_snps",
+        "missing_rate",
+        "alignments",
+    },
     "mk_regression": {"replicates", "sites"},
+    "branch_site": {"replicates"},
 }
 
 
@@ -17,8 +30,8 @@ class Inputs(Section):
 
 
 class Settings(Section):
-    design: Literal["clade", "mk_regression"] = "clade"
-    """`clade` writes the raw files of a study; `mk_regression` runs that paper's experiments."""
+    design: Literal["clade", "mk_regression", "branch_site"] = "clade"
+    """`clade` writes the raw files of a study; the others run that method's paper's experiments."""
     genes: Annotated[int, Field(ge=20, le=100_000)] = 1200
     """`clade`: coding genes, of about 500 codons each."""
     samples: Annotated[int, Field(ge=2, le=1000)] = 18
@@ -31,8 +44,10 @@ class Settings(Section):
     """`clade`: SNPs per base outside 0-fold and 4-fold sites."""
     missing_rate: Annotated[float, Field(ge=0, lt=1)] = 0.02
     """`clade`: the share of genotypes that is missing."""
+    alignments: Annotated[int, Field(ge=1, le=100_000)] = 60
+    """`clade`: how many of the genes also get a codon alignment of ten species."""
     replicates: Annotated[int, Field(ge=1, le=10_000)] = 10
-    """`mk_regression`: data sets per experiment."""
+    """Data sets per experiment of a paper. `branch_site` takes five times as many for its nulls."""
     sites: Annotated[int, Field(ge=1000, le=100_000_000)] = 10_000_000
     """`mk_regression`: sites of each class per data set."""
 
@@ -40,10 +55,17 @@ class Settings(Section):
     def _keys_of_this_design(self) -> Self:
         for design, keys in _KEYS.items():
             changed = sorted(
-                key for key in keys if getattr(self, key) != Settings.model_fields[key].default
+                key
+                for key in keys - _KEYS[self.design]
+                if getattr(self, key) != Settings.model_fields[key].default
             )
-            if changed and design != self.design:
+            if changed:
                 raise ValueError(
-                    f"`{changed[0]}` applies to `design: {design}` only. Set that, or remove it"
+                    f"`{changed[0]}` applies to `design: {design}`. Set that, or remove it"
                 )
         return self
+
+
+def n_batches(settings: Settings, _sizes: Mapping[Path, int]) -> int:
+    """One for each experiment."""
+    return len(codon.EXPERIMENTS if settings.design == "branch_site" else mk.EXPERIMENTS)

@@ -113,7 +113,10 @@ def _checked(records: list[_Record]) -> Alignment:
         )
     letters = np.frombuffer(bytearray(plain), np.uint8).reshape(len(records), -1)
     if b"." in plain:
-        letters[0, letters[0] == ord(".")] = ord("-")
+        dots = letters == ord(".")
+        # Dots that only ever fill whole codons are gaps: PAML's would also stand beside changes.
+        are_gaps = dots.shape[1] % 3 == 0 and (dots[:, ::3].repeat(3, axis=1) == dots).all()
+        letters[dots if are_gaps and not dots.all(axis=1).any() else (0, dots[0])] = ord("-")
         letters = np.where(letters == ord("."), letters[0], letters)
     return Alignment([record.name for record in records], letters)
 

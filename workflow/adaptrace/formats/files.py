@@ -1,6 +1,7 @@
 """Open inputs, compressed or not, and write outputs so that none is ever seen half-written."""
 
 import hashlib
+import lzma
 import os
 import zlib
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ def _reading(path: Path) -> Iterator[None]:
         ) from None
     except PermissionError as error:
         raise UserError(f"{error.filename} may not be opened. Check its permissions.") from None
-    except (EOFError, zlib.error, isal_error) as error:  # type: ignore[misc]
+    except (EOFError, lzma.LZMAError, zlib.error, isal_error) as error:  # type: ignore[misc]
         raise damaged(path, error) from None
     except OSError as error:
         if error.errno is not None:

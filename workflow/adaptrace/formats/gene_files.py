@@ -52,12 +52,16 @@ def gene_name(filename: str) -> str:
     return _SUFFIXES.sub("", _parts(filename)[-1])
 
 
+def is_archive(path: Path) -> bool:
+    return bool(_ARCHIVE.search(path.name))
+
+
 def gene_files(paths: Iterable[Path]) -> Iterator[GeneFile]:
     """A gene's file that cannot be read comes with a `problem`; such an archive is an error."""
     for path in paths:
         if path.is_dir() or _is_ignored(path.name) or "__MACOSX" in path.parts:
             continue
-        if not _ARCHIVE.search(path.name):
+        if not is_archive(path):
             yield _gene_file(path.name, str(path), path.read_bytes)
             continue
         try:

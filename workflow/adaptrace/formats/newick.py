@@ -41,11 +41,16 @@ class _SyntaxError(Exception):
 
 def read_tree(path: Path) -> Tree:
     with open_text(path) as text:
-        trees = parse_trees(text.read(), str(path))
+        return one_tree(text.read(), str(path))
+
+
+def one_tree(text: str, source: str) -> Tree:
+    """Repeats of the first tree, as in PAML's examples, are no fault."""
+    trees = parse_trees(text, source)
     shapes: dict[object, int] = {}
     if len({_shape(tree, shapes) for tree in trees}) > 1:
         raise UserError(
-            f"{path} holds {len(trees):,} trees that differ in topology or marks.\nKeep only one."
+            f"{source} holds {len(trees):,} trees that differ in topology or marks.\nKeep only one."
         )
     return trees[0]
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,7 +27,8 @@ _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's err
 _FORMULA = r"^([=+\-@].)"
 _GUARDED = r"^'([=+\-@].)"
 # These are text even where they look like a number or like NA.
-_NAME_COLUMNS = ("gene", "contig", "feature", "other_feature", "term")
+_NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term"}
+_NAME_COLUMNS |= {"foreground", "branch", "taxon", "sequence", "lineage"}
 
 
 def folded(name: str) -> str:
@@ -223,6 +224,12 @@ def format_table(frame: pd.DataFrame) -> str:
     return text
 
 
+def format_cell(text: str) -> str:
+    """Text as `format_table` writes it, for tables too long to pass through a frame."""
+    text = re.sub(_FORMULA, r"'\1", text)
+    return '"' + text.replace('"', '""') + '"' if set(text) & set('"\t\r\n') else text
+
+
 def write_table(frame: pd.DataFrame, path: Path | str) -> None:
     write_text(path, format_table(frame))
 
@@ -235,13 +242,16 @@ def write_results(
         write_text(paths[key], result if isinstance(result, str) else format_table(result))
 
 
-def read_result(source: Path | str | BinaryIO) -> pd.DataFrame:
-    """A table that `write_table` wrote."""
-    frame = pd.read_csv(source, sep="\t", dtype="str", na_filter=False).rename(columns=_unguarded)
+def read_result(source: Path | str | BinaryIO, numbers: Sequence[str] = ()) -> pd.DataFrame:
+    """A table that `write_table` wrote. Naming the columns of `numbers` reads a long one faster."""
+    types = defaultdict(lambda: "str", dict.fromkeys(numbers, "float64"))
+    missing = dict.fromkeys(numbers, "NA")
+    frame = pd.read_csv(source, sep="\t", dtype=types, na_values=missing, keep_default_na=False)
+    frame = frame.rename(columns=_unguarded)
     for column in frame:
         if column in _NAME_COLUMNS:
             frame[column] = frame[column].str.replace(_GUARDED, r"\1", regex=True)
-        else:
+        elif column not in numbers:
             frame[column] = frame[column].mask(frame[column] == "NA")
             with suppress(ValueError):
                 frame[column] = pd.to_numeric(frame[column])

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+Branches = frozenset[int]
+
 
 @dataclass(frozen=True)
 class Tree:

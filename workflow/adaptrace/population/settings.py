@@ -1,12 +1,13 @@
 """The inputs and settings of `population_sites`."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from Bio.Data.CodonTable import unambiguous_dna_by_id
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from adaptrace.errors import examples
-from adaptrace.settings import InputFile, InputFiles, Names, Section
+from adaptrace.settings import GeneticCode, InputFile, InputFiles, Names, Section
 
 RULES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -21,14 +22,6 @@ RULES: dict[str, dict[str, Any]] = {
         "max_internal_stops": None,
     },
 }
-
-
-def _known_code(code: int) -> int:
-    if code not in unambiguous_dna_by_id:
-        raise ValueError(
-            f"{code} is no NCBI genetic code. Use one of {examples(unambiguous_dna_by_id, 40)}"
-        )
-    return code
 
 
 class Inputs(Section):
@@ -93,7 +86,7 @@ class Settings(Section):
     """Use each gene's longest CDS, or all of them, dropping sites on which they disagree."""
     overlapping_genes: Literal["once", "each"] = "once"
     """Count a site in two genes once, and only if they agree on its class; or once for each."""
-    genetic_code: Annotated[int, AfterValidator(_known_code)] = 1
+    genetic_code: GeneticCode = 1
     """The NCBI genetic code of each CDS that has no `transl_table` of its own."""
     max_internal_stops: Annotated[int, Field(ge=0)] | None = 2
     """Skip a CDS with more stop codons inside it. Selenoproteins have one or two."""
@@ -133,5 +126,5 @@ def check(inputs: Inputs, settings: Settings) -> None:
         )
 
 
-def n_batches(settings: Settings, input_bytes: int) -> int:
-    return settings.batches or min(max(2, input_bytes // 200_000_000), 64)
+def n_batches(settings: Settings, sizes: Mapping[Path, int]) -> int:
+    return settings.batches or min(max(2, sum(sizes.values()) // 200_000_000), 64)

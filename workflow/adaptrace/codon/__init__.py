@@ -1,0 +1,1 @@
+"""Codon models and the branch-site test (Zhang, Nielsen and Yang 2005)."""

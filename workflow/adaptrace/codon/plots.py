@@ -1,0 +1,159 @@
+"""Figures of a scan, drawn from its result tables."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from adaptrace.plotting import BLUE, GREEN, GREY, ORANGE, RED, say, short_labels, styled
+
+_COLOURS = (RED, BLUE, GREEN, ORANGE, "#CC79A7", "#56B4E9")
+_MAX_LABELLED_TIPS = 150
+_GAP = "#DDDDDD"
+
+
+def _layout(parents: list[int]) -> tuple[list[float], list[float], list[int]]:
+    """Each node's place in a cladogram, and the tips from top to bottom."""
+    children: list[list[int]] = [[] for _ in parents]
+    for node, parent in enumerate(parents[:-1]):
+        children[parent].append(node)
+    tips, stack = [], [len(parents) - 1]
+    while stack:
+        node = stack.pop()
+        stack += reversed(children[node])
+        tips += [] if children[node] else [node]
+    x, y = [0.0] * len(parents), [0.0] * len(parents)
+    for place, tip in enumerate(tips):
+        y[tip] = place
+    for node, below in enumerate(children):
+        if below:
+            x[node] = min(x[child] for child in below) - 1
+            y[node] = (min(y[child] for child in below) + max(y[child] for child in below)) / 2
+    return x, y, tips
+
+
+@styled()
+def tree(branches: pd.DataFrame) -> Figure:
+    parents = (branches["parent_node"].fillna(0).astype(int) - 1).tolist()
+    x, y, tips = _layout(parents)
+    names, hits = branches["foreground"].fillna("NA").tolist(), branches["n_significant"].tolist()
+    foregrounds = [name for name in dict.fromkeys(names) if name != "NA"]
+    is_keyed = len(foregrounds) <= len(_COLOURS) and "NA" in names[:-1]
+    colour_of = dict(zip(foregrounds, _COLOURS, strict=False))
+    colours = [
+        colour_of.get(name, GREY) if is_keyed else RED if count else GREY
+        for name, count in zip(names[:-1], hits[:-1], strict=True)
+    ]
+    figure = Figure(figsize=(7.5, 1.2 + 0.2 * min(len(tips), _MAX_LABELLED_TIPS)))
+    axes = figure.subplots()
+    links = list(enumerate(parents[:-1]))
+    axes.add_collection(
+        LineCollection([[(x[p], y[p]), (x[p], y[n])] for n, p in links], colors=GREY, lw=0.8)
+    )
+    widths = [0.8 if colour == GREY else 2.5 for colour in colours]
+    axes.add_collection(
+        LineCollection([[(x[p], y[n]), (x[n], y[n])] for n, p in links], colors=colours, lw=widths)
+    )
+    axes.set(xlim=(x[-1] - 0.1, 0), ylim=(len(tips) - 0.4, -0.8), xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+    if len(tips) <= _MAX_LABELLED_TIPS:
+        axes.set_yticks(range(len(tips)), short_labels(branches["branch"].iloc[tips].tolist(), 40))
+        axes.tick_params(length=0, labelleft=False, labelright=True)
+    if is_keyed and foregrounds:
+        handles = [Line2D([], [], color=colour, lw=2.5) for colour in colour_of.values()]
+        figure.legend(handles, short_labels(foregrounds, 40), loc="outside lower left", ncols=2)
+    elif foregrounds:
+        for node, parent in links:
+            if hits[node]:
+                axes.text((x[node] + x[parent]) / 2, y[node] - 0.1, hits[node], ha="center", size=8)
+    subject = "Foreground branches" if is_keyed else "Significant genes on each branch"
+    axes.set_title(f"{subject if foregrounds else 'The tree'} (unrooted, not to scale)")
+    return figure
+
+
+def _histogram(axes: Axes, tests: pd.DataFrame, title: str) -> None:
+    """A statistic of 0 gives p = 1, for about half of all genes. Its bar would hide the rest."""
+    inside = tests[tests["p_value"] < 0.99]
+    groups = [inside.loc[inside["significant"] == word, "p_value"] for word in ("yes", "no")]
+    labels = [f"Significant ({len(groups[0]):,})", f"Not significant ({len(groups[1]):,})"]
+    axes.hist(groups, 20, range=(0, 1), stacked=True, color=[RED, BLUE], label=labels)
+    axes.set(xlabel=f"p-value; {len(tests) - len(inside):,} more at 1", ylabel="Tests", xlim=(0, 1))
+    axes.set_ylim(0, 1.3 * max(axes.get_ylim()[1], 1))
+    axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.set_title(title)
+    axes.legend(loc="upper right")
+
+
+def _quantiles(axes: Axes, tests: pd.DataFrame) -> None:
+    ranked = tests.sort_values("p_mixture")
+    expected = -np.log10((np.arange(len(ranked)) + 0.5) / len(ranked))
+    colours = np.where(ranked["significant"] == "yes", RED, BLUE)
+    axes.scatter(expected, -np.log10(ranked["p_mixture"]), 10, colours, rasterized=True)
+    axes.plot([0, expected[0]], [0, expected[0]], color=GREY, lw=0.8, zorder=0)
+    axes.set(xlabel="Expected −log10 p", ylabel="Observed −log10 p of the mixture")
+    axes.set_title("Test 2 against its null distribution")
+
+
+@styled()
+def p_values(tests: pd.DataFrame, other_tests: pd.DataFrame) -> Figure:
+    main = tests[tests["p_value"].notna()]
+    others = other_tests[other_tests["p_value"].notna()].groupby("test", sort=False)
+    n_panels = 2 * (len(main) > 0) + len(others)
+    n_rows = max((n_panels + 1) // 2, 1)
+    figure = Figure(figsize=(8.5, 3 * n_rows))
+    panels = (figure.add_subplot(n_rows, 2, place + 1) for place in range(n_panels))
+    if len(main):
+        _histogram(next(panels), main, "Branch-site test 2")
+        _quantiles(next(panels), main)
+    for name, own in others:
+        _histogram(next(panels), own, str(name).replace("_", " ").replace("test", "Test"))
+    if not n_panels:
+        say(figure.subplots(), "The models that were fitted give no test.")
+    return figure
+
+
+def _profile(axes: Axes, test: pd.Series, sites: pd.DataFrame) -> None:
+    if sites["missing"].any():
+        axes.fill_between(sites["site"], sites["missing"], step="mid", color=_GAP, lw=0)
+    axes.vlines(
+        sites["site"], 0, sites["beb"], [RED if beb > 0.95 else BLUE for beb in sites["beb"]], lw=1
+    )
+    axes.axhline(0.95, color=GREY, lw=0.6, ls=":")
+    axes.set(xlim=(0, sites["site"].max() + 1), ylim=(0, 1.03), ylabel="BEB")
+    gene, foreground = (short_labels([test[key]], 36)[0] for key in ("gene", "foreground"))
+    axes.set_title(f"{gene}, {foreground}")
+    signs = (
+        "" if pd.isna(test["cautions"]) or test["cautions"] == "none" else f"{test['cautions']}\n"
+    )
+    verdict = (
+        f"q = {test['q_value']:.2g}{'' if test['significant'] == 'yes' else ', not significant'}"
+    )
+    axes.set_title(signs.replace(",", ", ") + verdict, loc="right", size=8, weight="normal")
+
+
+@styled()
+def top_genes(tests: pd.DataFrame, sites: pd.DataFrame) -> Figure:
+    """`sites` has the rows of the top tests only."""
+    keys = ["gene", "foreground"]
+    top = tests.merge(sites[keys].drop_duplicates(), on=keys).sort_values("p_value")
+    figure = Figure(figsize=(8.5, 0.7 + 1.3 * max(len(top), 1)))
+    if top.empty:
+        say(figure.subplots(), "No gene has a p-value of test 2 small enough to show its sites.")
+        return figure
+    of_test = sites.groupby(keys)
+    for axes, (_, test) in zip(
+        figure.subplots(len(top), squeeze=False)[:, 0], top.iterrows(), strict=True
+    ):
+        _profile(axes, test, of_test.get_group((test["gene"], test["foreground"])))
+    axes.set_xlabel("Codon of the alignment")
+    key = {
+        RED: "Probability of selection above 0.95",
+        BLUE: "Below",
+        _GAP: "Share of sequences missing",
+    }
+    handles = [Patch(color=colour, label=label) for colour, label in key.items()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3)
+    return figure

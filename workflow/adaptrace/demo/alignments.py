@@ -1,0 +1,81 @@
+"""Codon alignments of ten species for some of a study's genes, with selection on one branch."""
+
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from adaptrace.codon.simulate import Evolver, even_process
+from adaptrace.demo.genes import gene_names
+from adaptrace.demo.settings import Settings
+from adaptrace.formats.files import atomic, write_text
+from adaptrace.formats.newick import format_tree
+from adaptrace.formats.tables import write_table
+from adaptrace.genetics.trees import Tree
+
+_KAPPA = 3.0
+# (((A,B),(C,D)) #1,((E,F),G),((H,I),J)), in synonymous substitutions per synonymous site.
+_TREE = Tree(
+    (2, 2, 6, 5, 5, 6, 17, 9, 9, 11, 11, 17, 14, 14, 16, 16, 17, -1),
+    tuple(
+        name and f"species_{name}"
+        for name in [
+            "A",
+            "B",
+            "",
+            "C",
+            "D",
+            "",
+            "",
+            "E",
+            "F",
+            "",
+            "G",
+            "",
+            "H",
+            "I",
+            "",
+            "J",
+            "",
+            "",
+        ]
+    ),
+    tuple(n / 100 for n in (4, 5, 4, 6, 5, 3, 12, 7, 6, 5, 12, 6, 5, 7, 6, 14, 8, np.nan)),
+    tuple("1" if node == 6 else "" for node in range(18)),
+)
+_MAY_BE_MISSING = (1, 3, 5, 8)  # rows whose loss leaves the foreground as it is
+_SELECTION = ("positive", "relaxed", "none", "none", "none", "none")
+
+
+def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | str]) -> None:
+    """`paths` has the keys of the step `simulate_alignments`."""
+    process, tips = even_process(), list(_TREE.tips)
+    lengths = 3 * np.array(_TREE.lengths[:-1]) / process.rate(_KAPPA, 1.0)
+    evolver, foreground = Evolver(_TREE, lengths, process, _KAPPA), _TREE.marks.index("1")
+    genes = gene_names(settings.alignments)
+    truth = pd.DataFrame({"gene": genes, "selection": np.resize(_SELECTION, len(genes))})
+    with atomic(paths["alignments"]) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for number, (gene, selection) in enumerate(truth.itertuples(index=False)):
+            rng = np.random.default_rng([seed, 0, 1 + number])
+            n_codons = int(np.clip(rng.lognormal(np.log(400), 0.4), 100, 2000))
+            of_sites = rng.choice([0.02, 0.2, 1.0], n_codons, p=[0.55, 0.3, 0.15])
+            omegas = np.tile(of_sites, (_TREE.n_branches, 1))
+            if selection == "positive":
+                omegas[foreground, rng.random(n_codons) < 0.15] = 10.0
+            elif selection == "relaxed":
+                omegas[foreground] = 1.0
+            letters = evolver.evolve(omegas, rng)
+            start = 3 * rng.integers(n_codons)
+            letters[rng.integers(len(tips)), start : start + 30] = ord("-")
+            missing = rng.choice(_MAY_BE_MISSING) if rng.random() < 0.3 else None
+            records = (
+                f">{tip}_{gene}\n{letters[row].tobytes().decode()}\n"
+                for row, tip in enumerate(tips)
+                if row != missing
+            )
+            # A ZipInfo carries no time of day, so a rerun gives the same file.
+            archive.writestr(zipfile.ZipInfo(f"{gene}.fa"), "".join(records), zipfile.ZIP_DEFLATED)
+    write_text(paths["tree"], format_tree(_TREE) + "\n")
+    write_table(truth, paths["selected_genes"])
