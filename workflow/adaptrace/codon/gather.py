@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from adaptrace.codon.foregrounds import Design, branch_names, branches_of
@@ -18,8 +19,8 @@ from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import read_result, write_results
 from adaptrace.stats.fdr import q_values
 
-KEY = ["gene", "foreground"]
 TOP_TESTS = 6
+_TEXT = pd.StringDtype(na_value=np.nan)
 _SITE_NUMBERS = ("site", "neb", "beb", "position", "missing")
 _SITE_MODEL_TESTS = {"M2a_vs_M1a": "M2a", "M8_vs_M8a": "M8"}
 
@@ -35,46 +36,43 @@ class Gathered:
         members = [(outcome, file) for outcomes, file in self.batches for outcome in outcomes]
         self._members = sorted(members, key=lambda member: member[0].number)
         outcomes = [outcome for outcome, _ in self._members]
-        self.tables = tables = {
-            key: _frame([row for outcome in outcomes for row in outcome.tables.get(key, ())], kind)
-            for key, kind in TABLES.items()
+        rows = {
+            key: [row for outcome in outcomes for row in outcome.tables.get(key, ())]
+            for key in TABLES
         }
+        self.tables = tables = {key: _frame(rows[key], kind) for key, kind in TABLES.items()}
         tests, other = tables["tests"], tables["other_tests"]
         refuse_if_nothing_fitted(tables["genes"], tables["fits"], tests)
         tests.insert(7, "q_value", q_values(tests["p_value"].to_numpy(float)))
-        other["q_value"] = other.groupby("test")["p_value"].transform(
-            lambda p: q_values(p.to_numpy(float))
-        )
+        names, p_values = other["test"].to_numpy(), other["p_value"].to_numpy(copy=True)
+        for name in set(names):
+            p_values[names == name] = q_values(p_values[names == name])
+        other["q_value"] = p_values
         tests.insert(9, "significant", self._verdicts(tests))
         other["significant"] = self._verdicts(other)
+        keys = [row[:2] for row in rows["tests"]]
+        self._verdict_of = dict(zip(keys, tests["significant"].tolist(), strict=True))
+        keys = [(row.gene, _SITE_MODEL_TESTS.get(row.test)) for row in rows["other_tests"]]
+        self._site_model_verdict_of = dict(zip(keys, other["significant"].tolist(), strict=True))
         for key in ("hits", "lineages", "selected_sites"):
-            verdicts = _looked_up(tables[key], tests, ["significant"])
-            tables[key].insert(2, "significant", verdicts["significant"])
-        found = _looked_up(tests, tables["hits"], ["omega2_low", "omega2_high", "cautions"])
-        for place, column in enumerate(found, tests.columns.get_loc("omega2") + 1):
-            tests.insert(place, column, found[column])
+            verdicts = [self._verdict_of[row[:2]] for row in rows[key]]
+            tables[key].insert(2, "significant", pd.array(verdicts, _TEXT))
         designs = [outcome.design for outcome in outcomes if outcome.design]
         tables["branches"] = _branches(designs[0], tests)
         self.summary = summarise(tables, designs, self.settings)
 
-    def _verdicts(self, tests: pd.DataFrame) -> pd.Series:
-        is_significant = tests["q_value"] <= self.settings.fdr
-        return is_significant.map({True: "yes", False: "no"}).where(tests["q_value"].notna())
+    def _verdicts(self, tests: pd.DataFrame) -> pd.arrays.StringArray:
+        fdr = self.settings.fdr
+        words = [
+            "yes" if q <= fdr else "no" if q > fdr else None for q in tests["q_value"].tolist()
+        ]
+        return pd.array(words, _TEXT)
 
     def site_lines(
         self, of_site_models: bool, only: set[tuple[str, str]] | None = None
     ) -> Iterator[bytes]:
         """A site table's text, in pieces."""
-        if of_site_models:
-            other = self.tables["other_tests"]
-            keys, verdicts = (
-                zip(other["gene"], other["test"].map(_SITE_MODEL_TESTS), strict=True),
-                other,
-            )
-        else:
-            verdicts = self.tables["tests"]
-            keys = zip(verdicts["gene"], verdicts["foreground"], strict=True)
-        verdict_of = dict(zip(keys, verdicts["significant"].tolist(), strict=True))
+        verdict_of = self._site_model_verdict_of if of_site_models else self._verdict_of
         header = ["gene", "model" if of_site_models else "foreground", *SITE_COLUMNS]
         yield "\t".join(header).encode() + b"\n"
         for outcome, file in self._members:
@@ -99,21 +97,16 @@ def _read(file: BinaryIO, lines: SiteLines) -> bytes:
 
 
 def _frame(rows: list[tuple[object, ...]], kind: type) -> pd.DataFrame:
-    types = {
-        name: {int: "int64", float: "float64"}.get(own, "str")
-        for name, own in kind.__annotations__.items()
-    }
-    columns = zip(*rows, strict=True) if rows else [()] * len(types)
+    """Typed by the row's annotations, so that an empty table has its types too."""
+    fields = kind.__annotations__
+    columns = zip(*rows, strict=True) if rows else [()] * len(fields)
     return pd.DataFrame(
         {
-            name: pd.array(column, dtype=own)
-            for (name, own), column in zip(types.items(), columns, strict=True)
-        }
+            name: np.array(column, own) if own in (int, float) else pd.array(column, _TEXT)
+            for (name, own), column in zip(fields.items(), columns, strict=True)
+        },
+        copy=False,
     )
-
-
-def _looked_up(table: pd.DataFrame, source: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    return table[KEY].merge(source[KEY + columns], how="left", on=KEY)[columns]
 
 
 def _branches(design: Design, tests: pd.DataFrame) -> pd.DataFrame:

@@ -47,7 +47,7 @@ CONSERVED = Parameter("omega0", 1e-6, 1.0, 0.5, 0.02, 20.0)
 SELECTED = Parameter("omega2", 1.0, 999.0, -0.25)
 _FREE_BACKGROUND = Parameter("omega0", 1e-4, 999.0, 0, 0.01, 50.0)
 _FREE_FOREGROUND = Parameter("omega2", 1e-4, 999.0, 0, 0.05, 3.0)
-_BETA = tuple(Parameter(name, 0.005, 99.0, 0, 0.0, 10.0) for name in ("beta_p", "beta_q"))
+_BETA = tuple(Parameter(name, 0.005, 99.0, 0) for name in ("beta_p", "beta_q"))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,10 @@ class MainTestRow(NamedTuple):
     p_mixture: float = nan
     p2: float = nan
     omega2: float = nan
+    omega2_low: float = nan
+    omega2_high: float = nan
     on_bound: str | None = None
+    cautions: str | None = None
     n_beb_95: float = nan
     message: str | None = None
 

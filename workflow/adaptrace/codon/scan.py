@@ -225,9 +225,9 @@ class _GeneScan:
                 lrt.mixture_p(outcome[-2]),
                 alt.p2,
                 alt.omega2 if alt.p2 > 0 else nan,
-                alt.on_bound,
-                n_likely,
-                " ".join(filter(None, [note, *data.notes, *stops])) or None,
+                on_bound=alt.on_bound,
+                n_beb_95=n_likely,
+                message=" ".join(filter(None, [note, *data.notes, *stops])) or None,
             )
         )
         if is_candidate:
@@ -235,6 +235,8 @@ class _GeneScan:
         if is_candidate and settings.diagnose:
             hit, parts = diagnose(self.search, lineages, beb, data.symbols, data.columns)
             self.tables["hits"].append(hit._replace(gene=self.name, foreground=name))
+            shown = {key: getattr(hit, key) for key in ("omega2_low", "omega2_high", "cautions")}
+            self.tables["tests"][-1] = self.tables["tests"][-1]._replace(**shown)
             self.tables["lineages"] += [p._replace(gene=self.name, foreground=name) for p in parts]
 
     def _write_sites(self, key: str, model: Model, foreground: Branches) -> Floats:

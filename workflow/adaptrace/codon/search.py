@@ -30,6 +30,7 @@ _BROAD_OMEGAS = (4.0, 300.0)
 _FEW_CHANGES = 5
 _MAX_PEAKS = 4
 _PATIENCE = 20  # a climb stops once this many of its expected gains would not reach the best
+_SAME_PEAK = 0.1  # in squared standard errors
 _NOTABLE = 0.25
 _PAIRS = (
     (models.A_NULL, models.A_ALT),
@@ -116,7 +117,7 @@ class Search:
         if model is models.M7:
             return _beta_starts(neutral)
         low = min(max(neutral.values["omega0"], 0.002), 0.9)
-        beside = neutral.moved((0.5, 1 - neutral.shares[0]), beta_p=3 * low, beta_q=3 * (1 - low))
+        beside = neutral.moved((0.5, 1 - neutral.shares[0]), beta_p=50 * low, beta_q=50 * (1 - low))
         return [self.fit(models.M7).moved((0.5, 0.0)), beside]
 
     def _fit_alone(self, surface: Surface) -> Fit:
@@ -132,7 +133,7 @@ class Search:
         if large.model is models.M8:
             selected = self.fit(models.M2A)
             omega2 = selected.values["omega2"] if selected.shares[1] > 0 else 1.0
-            starts += _beta_starts(selected.moved(omega2=max(omega2, 1.5)))
+            starts += _beta_starts(selected.moved(omega2=max(omega2, 1.5)), 50.0)
             starts.append(self.fit(models.M7).moved((0.5, 0.0), omega2=max(omega2, 3.0)))
         alt = self._best_of(large, starts)
         if alt.values["omega2"] == 1 or alt.shares[1] == 0:
@@ -170,14 +171,17 @@ class Search:
         return replace(start, lengths=lengths, shares=(rng.random(), rng.random()))
 
 
-def _beta_starts(fit: Fit) -> list[Fit]:
+def _beta_starts(fit: Fit, *sharp: float) -> list[Fit]:
     """Betas with the mean of a fit's conserved and neutral classes.
 
     The beta's ten classes can sit at 0 and 1 in any numbers, and each split is a maximum.
     """
     mean = min(max(1 - fit.shares[0] * (1 - fit.values["omega0"]), 0.02), 0.98)
     splits = {min(max(rounded(10 * mean), 0.6), 9.4) / 10 for rounded in (floor, ceil)}
-    shapes = [(mean, 2.0), *((split, 0.04) for split in sorted(splits))]
+    shapes = [
+        *((mean, size) for size in (2.0, *sharp)),
+        *((split, 0.04) for split in sorted(splits)),
+    ]
     return [fit.moved(beta_p=m * size, beta_q=(1 - m) * size) for m, size in shapes]
 
 
@@ -195,10 +199,17 @@ def _adapted(
 
 
 def climb_if_better(surface: Surface, start: Fit, best: Fit) -> Fit:
-    def is_futile(point: Point[Fit], gain: float) -> bool:
-        return point.value + _PATIENCE * gain < best.lnl
+    """The better of `best` and the top of the climb, which ends once it is futile or retraces."""
+    top, curvature = surface.coordinates(best), surface.curvature(best)
 
-    found = surface.climb(start, is_futile)
+    def is_futile(point: Point[Fit], gain: float) -> bool:
+        offset = point.x - top
+        retraces = point.value < best.lnl and offset @ curvature @ offset < _SAME_PEAK
+        return bool(retraces) or point.value + _PATIENCE * gain < best.lnl
+
+    found = surface.climb(
+        start if start.curvature else replace(start, curvature=best.curvature), is_futile
+    )
     return found if found.lnl > best.lnl + 1e-6 else best
 
 

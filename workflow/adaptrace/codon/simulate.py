@@ -52,15 +52,14 @@ class Evolver:
     def evolve(self, omegas: Floats, rng: np.random.Generator) -> Bytes:
         """Letters (tips, 3 sites) from `omegas` (branches, sites)."""
         tree, n_sites = self.tree, omegas.shape[1]
-        lengths: list[float] = self.lengths.ravel().tolist()
         codons = np.empty((len(tree.parents), n_sites), np.int64)
         codons[-1] = rng.choice(STATES, n_sites, p=self.process.frequencies)
         for branch in reversed(range(tree.n_branches)):
-            draws = rng.random(n_sites)
+            draws = rng.random((n_sites, 1))
             for omega in np.unique(omegas[branch]).tolist():
                 sites = omegas[branch] == omega
-                table = self._cumulative(omega, lengths[branch])
+                table = self._cumulative(omega, self.lengths[branch])
                 above = codons[tree.parents[branch], sites]
-                codons[branch, sites] = (table[above] <= draws[sites, None]).sum(axis=1)
+                codons[branch, sites] = (table[above] <= draws[sites]).sum(axis=1)
         letters: Bytes = _LETTERS[codons[list(tree.tips.values())]].reshape(len(tree.tips), -1)
         return letters

@@ -9,7 +9,7 @@ from adaptrace.codon.settings import Settings
 from adaptrace.errors import UserError, examples
 
 _CAUTIONS = {
-    "multiple_changes": "rest on a few codons with several changes, as one mutation of several bases gives",
+    "multiple_changes": "rest on a few codons with several changes, as double mutations give",
     "gc_bias": "have an excess of changes from A or T to G or C, as biased gene conversion gives",
     "run_of_sites": "have selected sites in a run, as alignment errors give",
     "beside_gaps": "have most of their selected sites beside gaps",
