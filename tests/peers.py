@@ -180,10 +180,11 @@ def run_codeml(folder, model, **options):
     return read_codeml(folder)
 
 
-def fastcodeml_command(folder, program, binary=True, finish_null=True, seed=1):
+def fastcodeml_command(folder, program, binary=False, finish_null=True, seed=1):
     """The words to run in `folder` for the null and the alternative, and BEB if significant.
 
-    The branches that `binary` adds are optimised like the rest, so they can raise the likelihood.
+    FastCodeML reads polytomies. `binary` resolves them, but the added branches are optimised like
+    the rest, so the likelihood can then exceed that of the given tree.
     Without `finish_null`, FastCodeML drops the null once the test cannot be significant.
     """
     tree = Path(folder, "binary.nwk" if binary else "given.nwk").resolve()
