@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify benchmark install
+.PHONY: run test lint generate verify verify-codons benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -23,6 +23,9 @@ generate: $(READY)
 
 verify: $(READY)
 	$(BIN)/python -m tests.verification.calibration $(ARGS)
+
+verify-codons: $(READY)
+	$(BIN)/python -m tests.verification.search_and_estimates $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

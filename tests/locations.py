@@ -10,6 +10,12 @@ GENE_TABLES = {
     "fly": (SHARED / "data/mk/drosophila/genes_ZI.tsv", ["log_expr", "tau", "recomb"]),
     "human": (SHARED / "data/mk/human/genes_AFR.tsv", ["log_expr", "tau", "log1p_ppi", "vip"]),
 }
+CODONS = SHARED / "data" / "codon"
+PRIMATES = {
+    "alignments": CODONS / "scan_primates/*.tar.gz",
+    "tree": CODONS / "scan_primates/foreground.nwk",
+}
+YEAST = {"alignments": CODONS / "scan_yeast/genes", "tree": CODONS / "scan_yeast/foreground.nwk"}
 MTB = {
     "reference": GENOMES / "mtb/ref.fasta",
     "annotation": GENOMES / "mtb/Mtb_H37Rv_NCBI_Annot.gff",

@@ -10,13 +10,10 @@ from pathlib import Path
 import yaml
 
 from tests.benchmarks import measure
+from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
 from tests.benchmarks.jobs import best_lnl, make, totals
-from tests.benchmarks.measure import ADAPTRACE
+from tests.benchmarks.measure import ADAPTRACE, flags, show
 from tests.locations import GENE_TABLES, MTB, SHARED
-
-
-def show(label, cost, note=""):
-    print(f"  {label:<42}{cost}  {note}", flush=True)
 
 
 def show_ratio(peer, ours, must, aim):
@@ -25,12 +22,6 @@ def show_ratio(peer, ours, must, aim):
         f"{peer.user / ours.cpu:.1f}x (must {must}x, aim {aim}x)",
         flush=True,
     )
-
-
-def flags(arguments):
-    return [
-        word for key, value in arguments.items() for word in (f"--{key.replace('_', '-')}", value)
-    ]
 
 
 def mk_regression(options, folder):
@@ -118,11 +109,15 @@ def scale(options, folder):
 
 
 def main():
-    benchmarks = {function.__name__: function for function in (mk_regression, counting, scale)}
+    functions = (mk_regression, counting, scale, branch_site, real_genes, branch_site_scale)
+    benchmarks = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser("python -m tests.benchmarks")
     parser.add_argument("only", nargs="*", help=f"any of {', '.join(benchmarks)}; default: all")
     parser.add_argument("--mk-regression", metavar="COMMAND", help="as in 'python MKRegression.py'")
     parser.add_argument("--mkado", default=shutil.which("mkado"), metavar="PATH")
+    parser.add_argument("--codeml", default=shutil.which("codeml"), metavar="PATH")
+    parser.add_argument("--fastcodeml", default=shutil.which("fast"), metavar="PATH")
+    parser.add_argument("--alignments", type=int, default=3000, help="of the scan on both cores")
     parser.add_argument("--sites", type=int, default=10_000_000)
     parser.add_argument("--genes", type=int, default=23_500, help="of the largest genome")
     parser.add_argument("--seed", type=int, default=1)

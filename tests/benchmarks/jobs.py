@@ -5,13 +5,13 @@ from importlib import import_module
 from tests.benchmarks.measure import elsewhere
 
 
-def _make(name, *arguments):
-    return getattr(import_module("tests.benchmarks.inputs"), name)(*arguments)
+def _make(module, name, *arguments):
+    return getattr(import_module(f"tests.benchmarks.{module}"), name)(*arguments)
 
 
-def make(name, *arguments):
-    """Call a function of `inputs` in a process of its own."""
-    return elsewhere(_make, name, *arguments)
+def make(name, *arguments, module="inputs"):
+    """Call a function that makes inputs, in a process of its own."""
+    return elsewhere(_make, module, name, *arguments)
 
 
 def best_lnl(result):
@@ -21,3 +21,7 @@ def best_lnl(result):
 def totals(result):
     counts = result.genes[["pn_all", "ps_all", "dn_all", "ds_all"]].sum()
     return "Pn, Ps, Dn, Ds: " + ", ".join(map(str, counts))
+
+
+def branch_site_lnl(result):
+    return result.tests[["lnL_null", "lnL_alt"]].iloc[0].tolist()

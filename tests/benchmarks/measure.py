@@ -32,7 +32,7 @@ class Cost(NamedTuple):
 
     def __str__(self):
         return (
-            f"{self.cpu:7.2f} s CPU ({self.user:.2f} user), {self.wall:.1f} s wall, "
+            f"{self.cpu:8.3f} s CPU ({self.user:.2f} user), {self.wall:.1f} s wall, "
             f"{self.peak_mb:,.0f} MB"
         )
 
@@ -43,8 +43,11 @@ def elsewhere(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def command(words, folder):
-    """The peak is that of all the command's processes together. Also returns what it printed."""
+def command(words, folder, limit=None):
+    """The peak is that of all the command's processes together. Also returns what it printed.
+
+    A command that runs for more than `limit` seconds is stopped, and gives None for both.
+    """
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(
@@ -59,6 +62,10 @@ def command(words, folder):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             time.sleep(0.05)
+            if limit and time.perf_counter() - start > limit:
+                process.kill()
+                process.wait()
+                return None, None
         output.seek(0)
         printed = output.read()
     if ended[1]:
@@ -84,6 +91,16 @@ def _warm_calls(name, arguments, repeats, reader):
 def function(name, arguments, reader, repeats=3):
     """The median of calls after a first one, and what `reader` takes from the result."""
     return elsewhere(_warm_calls, name, arguments, repeats, reader)
+
+
+def show(label, cost, note=""):
+    print(f"  {label:<42}{cost}  {note}", flush=True)
+
+
+def flags(arguments):
+    return [
+        word for key, value in arguments.items() for word in (f"--{key.replace('_', '-')}", value)
+    ]
 
 
 def median(costs):

@@ -19,7 +19,7 @@ def table(path):
     return pd.read_csv(path, sep="\t")
 
 
-def test_demo_recovers_the_planted_slopes(tmp_path):
+def test_demo_recovers_what_was_planted(tmp_path):
     output = adaptrace("run", cwd=tmp_path)
     results = tmp_path / "results"
     assert f"Report: {results / 'report.html'}" in output
@@ -34,7 +34,10 @@ def test_demo_recovers_the_planted_slopes(tmp_path):
         .dropna(subset="verdict")
     )
     assert set(verdicts.query("verdict == 'established'")["term"]) == {"expression", "tau"}
-    assert (results / "report.html").read_text().count("data:image/png") == 4
+    assert (results / "report.html").read_text().count("data:image/png") == 7
+    calls = table(results / "demo_codons/recovery.tsv").set_index("selection")["n_significant"]
+    assert calls["positive"] >= 9
+    assert calls["none"] + calls["relaxed"] <= 1
     record = yaml.safe_load((results / "demo_sites/provenance.yaml").read_text())
     vcf = results / "demo_study/calls.vcf.gz"
     assert record["sha256"][str(vcf)] == hashlib.sha256(vcf.read_bytes()).hexdigest()

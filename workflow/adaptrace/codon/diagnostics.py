@@ -21,7 +21,7 @@ from adaptrace.genetics.codes import amino_acids
 from adaptrace.genetics.trees import Branches
 
 LIKELY = 0.9  # the BEB probability from which a site counts as selected here
-SATURATED_DS = 2.0
+_SATURATED_DS, _SATURATED_DIFFERENCE = 2.0, 0.4
 _DOUBLE_MUTATIONS = 0.03  # about the share of mutations that change neighbouring bases at once
 _NEAR = 2  # codons
 _GAPPY = 0.2  # the share of sequences that a column must lack to count as a gap
@@ -151,6 +151,9 @@ def diagnose(
     run = _longest_run(selected)
     beside = np.count_nonzero(_beside_gaps(search, foreground, symbols == UNKNOWN)[selected])
     synonymous = alt.lengths[list(foreground)] * search.process.rate(alt.values["kappa"], 1.0) / 3
+    difference = (changes[:, 0] / (3 * np.maximum(search.guess.sites, len(columns) / 2)))[
+        list(foreground)
+    ]
     n_empty = sum(changes[list(branches), 0].sum() < 0.5 for branches in lineages.values())
     interval = omega2_interval(search, foreground)
     parts = _lineages(search, lineages, changes) if len(lineages) > 1 else []
@@ -163,7 +166,7 @@ def diagnose(
         "gc_bias": own[1] > 0 and betainc(own[1], own[0] - own[1] + 1, usual_share) < 0.01,
         "run_of_sites": run >= 3 and chance_runs < 0.05,
         "beside_gaps": beside > 0 and 2 * beside >= len(selected),
-        "saturated": synonymous.max() > SATURATED_DS,
+        "saturated": synonymous.max() > _SATURATED_DS or difference.max() > _SATURATED_DIFFERENCE,
         "empty_lineage": n_empty > 0,
         "one_lineage": any(part.statistic_without < CRITICAL for part in parts),
     }

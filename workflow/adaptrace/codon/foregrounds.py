@@ -99,7 +99,7 @@ def _chosen(tree: Tree, settings: Settings, is_gene_tree: bool) -> dict[str, set
 
 def nodes_named(tree: Tree, name: str) -> list[int]:
     """The node with this name, or else the tips whose names contain it as whole words."""
-    if exact := [node for node, own in enumerate(branch_names(tree)) if own == name]:
+    if exact := [node for node, own in enumerate(tree.names) if own == name]:
         return exact
     matcher = TipMatcher([name])
     return [node for tip, node in tree.tips.items() if matcher.tip_of(tip)]

@@ -210,7 +210,7 @@ def climb_if_better(surface: Surface, start: Fit, best: Fit) -> Fit:
     found = surface.climb(
         start if start.curvature else replace(start, curvature=best.curvature), is_futile
     )
-    return found if found.lnl > best.lnl + 1e-6 else best
+    return found if found.lnl > best.lnl + 1e-9 else best
 
 
 def _peaks(surface: Surface, around: Fit) -> list[Fit]:

@@ -1,5 +1,6 @@
 """The inputs and settings of `branch_site`."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -52,6 +53,8 @@ def _taxa(value: object) -> tuple[str, ...]:
 def _choices(value: object) -> list[Choice]:
     if isinstance(value, list | tuple) and value:
         return [choice for entry in value for choice in _choices(entry)]
+    if isinstance(value, str) and (written := re.fullmatch(r"(stem|clade)\((.+)\)", value)):
+        return [Choice(written[1], _taxa(written[2]))]
     if not isinstance(value, dict) or not value:
         return [Choice("tips", _taxa(value))]
     if unknown := [key for key in value if key not in _KINDS]:
