@@ -4,9 +4,9 @@ import numpy as np
 
 from adaptrace.codon.codons import Process, codon_frequencies, symbols_of
 from adaptrace.codon.search import Search
-from adaptrace.codon.simd import Workspace
 from adaptrace.codon.simulate import Evolver, even_process
 from adaptrace.formats.newick import parse_trees
+from adaptrace.stats.simd import Workspace
 
 SPECIES = "(((a,b)#1,(c,d)),((e,f),g),h);"
 

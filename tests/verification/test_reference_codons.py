@@ -15,7 +15,7 @@ from adaptrace.codon.models import MODELS
 from adaptrace.codon.posteriors import site_likelihoods
 from adaptrace.codon.prepare import prepare
 from adaptrace.codon.settings import Settings
-from adaptrace.codon.simd import Workspace
+from adaptrace.stats.simd import Workspace
 from tests import peers
 from tests.unit.codon_data import evolve, tree_of, with_codon, write_scan
 

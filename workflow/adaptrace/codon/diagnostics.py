@@ -16,9 +16,9 @@ from adaptrace.codon.models import A_ALT, A_NULL, SELECTED
 from adaptrace.codon.posteriors import site_likelihoods
 from adaptrace.codon.rows import HitRow, LineageRow
 from adaptrace.codon.search import Search, climb_if_better
-from adaptrace.codon.simd import Floats
 from adaptrace.genetics.codes import amino_acids
 from adaptrace.genetics.trees import Branches
+from adaptrace.stats.simd import Floats
 
 LIKELY = 0.9  # the BEB probability from which a site counts as selected here
 _SATURATED_DS, _SATURATED_DIFFERENCE = 2.0, 0.4

@@ -11,9 +11,9 @@ from adaptrace.codon.codons import Process, codon_frequencies, symbols_of
 from adaptrace.codon.posteriors import bayes_empirical_bayes, site_likelihoods
 from adaptrace.codon.search import Search
 from adaptrace.codon.settings import EXPERIMENTS, Experiment
-from adaptrace.codon.simd import Floats, Workspace
 from adaptrace.codon.simulate import Evolver, balanced_tree, even_process
 from adaptrace.genetics.trees import Tree
+from adaptrace.stats.simd import Floats, Workspace
 
 KAPPA = 4.0
 # Omega in each of ten equal domains. The background always follows X.

@@ -1,12 +1,11 @@
 """Which branches of a tree are tested, and what becomes of them when a gene lacks some taxa."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 from adaptrace.codon.settings import Choice, Settings, named_foregrounds
-from adaptrace.errors import UserError, examples, suggestion
-from adaptrace.genetics.taxa import TipMatcher
+from adaptrace.errors import UserError, examples
+from adaptrace.genetics.taxa import TipMatcher, branch_names, nodes_named, one_node_named
 from adaptrace.genetics.trees import Branches, Tree
 
 Lineages = dict[str, Branches]  # the separate parts of one foreground, by name
@@ -38,18 +37,6 @@ class Design:
 
 def branches_of(lineages: Lineages) -> Branches:
     return frozenset().union(*lineages.values())
-
-
-def branch_names(tree: Tree) -> list[str]:
-    """A tip's name, a node's own label, or two tips whose ancestor the node is."""
-    names: list[str] = []
-    first_tips: list[str] = []
-    uses = Counter(tree.names)
-    for label, children in zip(tree.names, tree.children, strict=True):
-        first_tips.append(first_tips[children[0]] if children else label)
-        is_own = not children or (uses[label] == 1 and label[:1].isalpha())
-        names.append(label if is_own else f"stem({first_tips[-1]},{first_tips[children[-1]]})")
-    return names
 
 
 def design_of(given: Tree, settings: Settings, is_gene_tree: bool = False) -> Design:
@@ -95,26 +82,6 @@ def _chosen(tree: Tree, settings: Settings, is_gene_tree: bool) -> dict[str, set
             "`foreground` to some taxa or to `each`.",
         )
     return dict(sorted(marked.items()))
-
-
-def nodes_named(tree: Tree, name: str) -> list[int]:
-    """The node with this name, or else the tips whose names contain it as whole words."""
-    if exact := [node for node, own in enumerate(tree.names) if own == name]:
-        return exact
-    matcher = TipMatcher([name])
-    return [node for tip, node in tree.tips.items() if matcher.tip_of(tip)]
-
-
-def one_node_named(tree: Tree, name: str, key: str) -> int:
-    found = nodes_named(tree, name)
-    if len(found) > 1:
-        tips = examples(tree.names[node] for node in found)
-        raise UserError(f"`{key}` names '{name}', which fits several tips: {tips}.\nName one.")
-    if not found:
-        raise UserError(
-            f"`{key}` names '{name}', which is not a tip.\n{suggestion(name, tree.tips)}"
-        )
-    return found[0]
 
 
 def _branches(tree: Tree, choice: Choice, is_gene_tree: bool) -> list[int]:

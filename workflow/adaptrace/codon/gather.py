@@ -11,12 +11,13 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
-from adaptrace.codon.foregrounds import Design, branch_names, branches_of
+from adaptrace.codon.foregrounds import Design, branches_of
 from adaptrace.codon.rows import SITE_COLUMNS, TABLES, Outcome, SiteLines
 from adaptrace.codon.settings import Settings
 from adaptrace.codon.summary import refuse_if_nothing_fitted, summarise
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import read_result, write_results
+from adaptrace.genetics.taxa import branch_names
 from adaptrace.stats.fdr import q_values
 
 TOP_TESTS = 6

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from adaptrace.codon.foregrounds import Design, SkipError, branches_of, design_of, one_node_named
+from adaptrace.codon.foregrounds import Design, SkipError, branches_of, design_of
 from adaptrace.codon.settings import Inputs, Settings
 from adaptrace.errors import UserError, examples
 from adaptrace.formats.files import atomic
 from adaptrace.formats.gene_files import GeneFile, gene_files, is_archive
 from adaptrace.formats.newick import one_tree, read_tree
-from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher
+from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher, one_node_named
 
 _TREE_FILE = re.compile(r"\.(nwk|newick|nh|nhx|tre|tree|trees|treefile)(\.gz)?$", re.IGNORECASE)
 

@@ -10,16 +10,16 @@ import numpy as np
 from adaptrace.codon.codons import Process, Symbols
 from adaptrace.codon.programs import Block, Classes, Program, Rooting
 from adaptrace.codon.pruning import TILE, Links, prune, unprune
-from adaptrace.codon.simd import STATES, Floats, Workspace
 from adaptrace.codon.transitions import (
     SCRATCH_ROWS,
     SERIES_ROWS,
     SLOT,
-    Integers,
+    STATES,
     differentiate,
     fill_matrices,
 )
 from adaptrace.genetics.trees import Branches, Tree
+from adaptrace.stats.simd import Floats, Integers, Workspace
 
 _LN2 = float(np.log(2.0))
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from adaptrace.codon.programs import Classes
-from adaptrace.codon.simd import Floats
+from adaptrace.stats.simd import Floats
 
 Values = Mapping[str, float]
 

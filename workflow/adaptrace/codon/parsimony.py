@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptrace.codon.codons import UNKNOWN, Process, Symbols
-from adaptrace.codon.simd import Floats, kernel
-from adaptrace.codon.transitions import Integers
 from adaptrace.genetics.codes import Bytes, amino_acids
 from adaptrace.genetics.trees import Tree
+from adaptrace.stats.simd import Floats, Integers, kernel
 
 
 class Guess(NamedTuple):

@@ -11,8 +11,7 @@ from adaptrace.codon import models
 from adaptrace.codon.fit import Fit
 from adaptrace.codon.likelihood import Likelihood
 from adaptrace.codon.models import Model
-from adaptrace.codon.simd import Floats, inlined, summing
-from adaptrace.codon.transitions import Integers
+from adaptrace.stats.simd import Floats, Integers, inlined, summing
 
 _TENTHS = (np.arange(10) + 0.5) / 10
 _CONSERVED, _SELECTED, _SHAPES = _TENTHS, 1 + 10 * _TENTHS, 2 * _TENTHS

@@ -12,9 +12,8 @@ import numpy as np
 
 from adaptrace.codon.codons import Symbols
 from adaptrace.codon.pruning import ADJOINT, LINK, MESSAGE, SIZE, Links, find_patterns
-from adaptrace.codon.simd import Floats
-from adaptrace.codon.transitions import Integers
 from adaptrace.genetics.trees import Branches, Tree
+from adaptrace.stats.simd import Floats, Integers
 
 Classes = tuple[tuple[int, int], ...]  # of each class, its background and its foreground omega
 

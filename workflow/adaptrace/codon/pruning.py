@@ -8,9 +8,10 @@ Rows are kept above 2^-128 by shifts of their binary exponent, so that no tree u
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptrace.codon.simd import (
-    STATES,
+from adaptrace.codon.transitions import SLOT, STATES
+from adaptrace.stats.simd import (
     Floats,
+    Integers,
     filled,
     inlined,
     kernel,
@@ -20,7 +21,6 @@ from adaptrace.codon.simd import (
     row,
     total,
 )
-from adaptrace.codon.transitions import SLOT, Integers
 
 Links = NDArray[np.int32]
 Sets = NDArray[np.uint64]

@@ -20,7 +20,6 @@ from adaptrace.codon.foregrounds import (
     Lineages,
     SkipError,
     branches_of,
-    nodes_named,
     restricted,
 )
 from adaptrace.codon.genes import Gene
@@ -30,10 +29,11 @@ from adaptrace.codon.prepare import Prepared, prepare
 from adaptrace.codon.rows import Outcome, SiteLines
 from adaptrace.codon.search import NO_FOREGROUND, Search
 from adaptrace.codon.settings import Settings
-from adaptrace.codon.simd import Floats, Workspace
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import format_cell
+from adaptrace.genetics.taxa import nodes_named
 from adaptrace.genetics.trees import Branches
+from adaptrace.stats.simd import Floats, Workspace
 
 _SECONDS_BETWEEN_REPORTS = 10
 

@@ -18,9 +18,9 @@ from adaptrace.codon.likelihood import Likelihood
 from adaptrace.codon.models import Model
 from adaptrace.codon.parsimony import first_guess
 from adaptrace.codon.shares import best_on_grid
-from adaptrace.codon.simd import Floats, Workspace
 from adaptrace.genetics.trees import Branches, Tree
 from adaptrace.stats.climb import Point
+from adaptrace.stats.simd import Floats, Workspace
 
 NO_FOREGROUND: Branches = frozenset()
 

@@ -7,7 +7,7 @@ transition matrices alone, so they are maximised out at every evaluation, at alm
 
 import numpy as np
 
-from adaptrace.codon.simd import Floats, inlined, kernel, summing
+from adaptrace.stats.simd import Floats, inlined, kernel, summing
 
 _FLOOR = 1e-100  # keeps squared ratios finite
 

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.linalg import expm
 
 from adaptrace.codon.codons import BASES_OF_CODON, Process
-from adaptrace.codon.simd import STATES, Floats
-from adaptrace.codon.transitions import IS_TRANSITION, NEIGHBOURS
+from adaptrace.codon.transitions import IS_TRANSITION, NEIGHBOURS, STATES
 from adaptrace.genetics.codes import BASES, STOP, Bytes, amino_acids
 from adaptrace.genetics.trees import Tree
+from adaptrace.stats.simd import Floats
 
 _LETTERS = np.frombuffer(BASES.encode(), np.uint8)[BASES_OF_CODON]
 

@@ -9,12 +9,12 @@ adjoint, in the same rows of `adjoints`, is dlnL/dT[j, i] divided by the frequen
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from adaptrace.codon.simd import (
-    STATES,
+from adaptrace.stats.simd import (
     STRIP,
+    WIDTH,
     Floats,
+    Integers,
     filled,
     inlined,
     kernel,
@@ -26,7 +26,7 @@ from adaptrace.codon.simd import (
     total,
 )
 
-Integers = NDArray[np.int64]
+STATES = WIDTH  # every codon is a state, stops too
 
 SLOT = STATES + 1  # the spare row keeps the branches out of each other's cache sets
 # Each codon, then the nine codons that differ from it by one base.
@@ -37,7 +37,7 @@ NEIGHBOURS = np.array(
     ]
 )
 IS_TRANSITION = np.array([False, *[False, True, False] * 3])  # A and G, C and T differ by 2
-_WIDTH = 10
+_DEGREE = 10
 
 _MAX_TERMS, _MAX_HALVINGS = 49, 32
 SERIES_ROWS = STATES * _MAX_TERMS
@@ -86,9 +86,9 @@ def _jump_matrix(parts: Floats, kappa: float, omega: float) -> tuple[Floats, Flo
 
     `parts` (2, 64, 10) has the synonymous and the nonsynonymous rates for kappa = omega = 1.
     """
-    by_row, by_column = np.zeros((3, STATES, _WIDTH)), np.empty((STATES, _WIDTH))
+    by_row, by_column = np.zeros((3, STATES, _DEGREE)), np.empty((STATES, _DEGREE))
     for i in range(STATES):
-        for n in range(1, _WIDTH):
+        for n in range(1, _DEGREE):
             factor = kappa if IS_TRANSITION[n] else 1.0
             by_row[0, i, n] = factor * (parts[0, i, n] + omega * parts[1, i, n])
             by_row[1, i, n] = by_row[0, i, n] if IS_TRANSITION[n] else 0.0
@@ -100,7 +100,7 @@ def _jump_matrix(parts: Floats, kappa: float, omega: float) -> tuple[Floats, Flo
     for i in range(STATES):
         by_row[0, i, 0] = max(1.0 + by_row[0, i, 0], 0.0)
     for i in range(STATES):
-        for n in range(_WIDTH):
+        for n in range(_DEGREE):
             by_column[i, n] = by_row[0, NEIGHBOURS[i, n], n]  # a flip undoes itself
     return by_row, by_column, mu
 
@@ -133,7 +133,7 @@ def fill_matrices(
     for k in range(1, terms):
         for j in range(STATES):
             values = zero
-            for m in range(_WIDTH):
+            for m in range(_DEGREE):
                 values += by_column[j, m] * row(powers, NEIGHBOURS[j, m] * terms + k - 1)
             put_row(powers, j * terms + k, values)
     flat = weights.ravel()
@@ -197,7 +197,7 @@ def differentiate(
             product = zero = filled(strip(powers, 0, column), 0.0)
             for j in range(STATES):
                 change = zero  # dT/dt = Q' T
-                for m in range(_WIDTH):
+                for m in range(_DEGREE):
                     change += by_column[j, m] * strip(matrices, at + NEIGHBOURS[j, m], column)
                 product += change * strip(adjoints, at + j, column)
             slope += total(product * strip(frequencies, 0, column))
@@ -215,7 +215,7 @@ def differentiate(
         for k in range(terms - 2, -1, -1):
             for i in range(STATES):
                 own, of_kappa, of_omega = strip(scratch, i * terms + k, column), zero, zero
-                for m in range(_WIDTH):
+                for m in range(_DEGREE):
                     later = strip(scratch, NEIGHBOURS[i, m] * terms + k + 1, column)
                     own += by_row[0, i, m] * later
                     of_kappa += by_row[1, i, m] * later

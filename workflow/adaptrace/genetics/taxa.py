@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable
 
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import UserError, examples, suggestion
+from adaptrace.genetics.trees import Tree
 
 
 class AmbiguousNameError(UserError):
@@ -52,3 +54,35 @@ class TipMatcher:
                     spans.append((start, covered := end))
                     break
         return spans
+
+
+def branch_names(tree: Tree) -> list[str]:
+    """A tip's name, a node's own label, or two tips whose ancestor the node is."""
+    names: list[str] = []
+    first_tips: list[str] = []
+    uses = Counter(tree.names)
+    for label, children in zip(tree.names, tree.children, strict=True):
+        first_tips.append(first_tips[children[0]] if children else label)
+        is_own = not children or (uses[label] == 1 and label[:1].isalpha())
+        names.append(label if is_own else f"stem({first_tips[-1]},{first_tips[children[-1]]})")
+    return names
+
+
+def nodes_named(tree: Tree, name: str) -> list[int]:
+    """The node with this name, or else the tips whose names contain it as whole words."""
+    if exact := [node for node, own in enumerate(tree.names) if own == name]:
+        return exact
+    matcher = TipMatcher([name])
+    return [node for tip, node in tree.tips.items() if matcher.tip_of(tip)]
+
+
+def one_node_named(tree: Tree, name: str, key: str) -> int:
+    found = nodes_named(tree, name)
+    if len(found) > 1:
+        tips = examples(tree.names[node] for node in found)
+        raise UserError(f"`{key}` names '{name}', which fits several tips: {tips}.\nName one.")
+    if not found:
+        raise UserError(
+            f"`{key}` names '{name}', which is not a tip.\n{suggestion(name, tree.tips)}"
+        )
+    return found[0]

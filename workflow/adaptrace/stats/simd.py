@@ -1,4 +1,4 @@
-"""Rows of 64 codon states as values that numba keeps in vector registers.
+"""Rows of 64 numbers, such as codon states or genes, as values that numba keeps in vector registers.
 
 numba's loop vectoriser cannot hold a block of sums in registers, which is what makes a small matrix
 product fast. LLVM splits these vectors to fit any processor. Arrays are C-ordered, shape (n, 64).
@@ -16,8 +16,9 @@ from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
-STATES = 64
+WIDTH = 64
 # The columns that a product works on at once: four such strips of sums must fit the registers.
 STRIP = 32 if binding.get_host_cpu_features().get("avx512f") else 8
 
@@ -42,7 +43,7 @@ class _Model(models.PrimitiveModel):
 def _address(context: Any, builder: Any, signature: Any, values: Any, vector: _Vector) -> Any:
     """Of the element that the first three arguments name: array, row and column."""
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    offset = builder.add(builder.mul(values[1], values[1].type(STATES)), values[2])
+    offset = builder.add(builder.mul(values[1], values[1].type(WIDTH)), values[2])
     return builder.bitcast(builder.gep(data, [offset]), vector.code.as_pointer())
 
 
@@ -56,7 +57,7 @@ def _loader(vector: _Vector) -> Callable[..., Any]:
     return _instruction(load)
 
 
-_load_row, strip = _loader(_Vector(STATES)), _loader(_Vector(STRIP))
+_load_row, strip = _loader(_Vector(WIDTH)), _loader(_Vector(STRIP))
 
 
 @_instruction
@@ -125,7 +126,9 @@ def _define(operation: Callable[[Any, Any], Any], name: str) -> None:
 
 _define(operator.add, "fadd")
 _define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
 
 @njit(error_model="numpy")
@@ -146,7 +149,7 @@ def multiply(
     the first row and the step between rows.
     """
     start, across, along = left_at
-    for column in range(0, STATES, STRIP):
+    for column in range(0, WIDTH, STRIP):
         zero = filled(strip(right, right_at[0], column), 0.0)
         for i in range(0, n - 3, 4):
             first, step = out_at[0] + i * out_at[1], out_at[1]
@@ -193,7 +196,7 @@ class Workspace:
         buffer = self._buffers.get(name)
         if buffer is None or len(buffer) < n:
             self._buffers.pop(name, None)
-            memory = np.empty(n * STATES + 8)
+            memory = np.empty(n * WIDTH + 8)
             start = -memory.ctypes.data % 64 // 8
-            buffer = self._buffers[name] = memory[start : start + n * STATES].reshape(n, STATES)
+            buffer = self._buffers[name] = memory[start : start + n * WIDTH].reshape(n, WIDTH)
         return buffer
