@@ -30,3 +30,21 @@ analyses:
       alignments: {from: demo_study}
       tree: {from: demo_study}
       truth: {from: demo_study, output: selected_genes}
+
+  demo_expression:
+    method: expression_modes
+    inputs:
+      matrix: {from: demo_study}
+      tree: {from: demo_study}
+      truth: {from: demo_study, output: expression_truth}
+    settings:
+      transform: log2
+
+  demo_landscape:
+    method: expression_landscape
+    inputs:
+      matrix: {from: demo_study}
+      tree: {from: demo_study}
+      protein_rates: {from: demo_codons}
+    settings:
+      transform: log2

@@ -5,6 +5,7 @@ seed: 1
 # Under <results>/.
 report: report.html
 downloads: downloads
+cache: .work/calibrations
 # Under <results>/<name>/, like the outputs below.
 provenance: provenance.yaml
 
@@ -14,6 +15,7 @@ provenance: provenance.yaml
 #   uses       `settings` and `seed`, if its result depends on them
 #   outputs    what it writes; a configuration's `outputs` can move any that is not under work/
 #   per_batch  one job for each {batch}; other steps read or write all batches
+#   caches     it keeps what later runs can reuse in `cache`, and is told the number of batches
 #   design     only for this value of the setting `design`
 #   given      only if one of these inputs is given
 steps:
@@ -132,6 +134,80 @@ steps:
       outputs:
         recovery: recovery.tsv
 
+  expression_modes:
+    plan_expression:
+      inputs: [matrix, tree, samples, regimes]
+      uses: [settings, seed]
+      outputs:
+        plan: work/plan.pickle
+    fit_expression:
+      per_batch: true
+      caches: true
+      needs: [plan]
+      outputs:
+        batch_fits: work/fits/{batch}.pickle
+    gather_expression:
+      inputs: [gene_sets]
+      needs: [plan, batch_fits]
+      outputs:
+        genes: genes.tsv
+        shifts: shifts.tsv
+        left_out: left_out.tsv
+        power: power.tsv
+        permutations: permutations.tsv
+        overlaps: overlaps.tsv
+        sex_overlaps: sex_overlaps.tsv
+        enrichment: enrichment.tsv
+        pca: pca.tsv
+        clusters: clusters.tsv
+        divergence: divergence.tsv
+        divergence_fits: divergence_fits.tsv
+        summary: summary.txt
+        shown: work/shown.tsv
+    plot_expression:
+      needs: [genes, left_out, power, overlaps, pca, clusters, divergence, divergence_fits, shown]
+      outputs:
+        calls_figure: figures/calls.png
+        calls_pdf: figures/calls.pdf
+        genes_figure: figures/genes.png
+        genes_pdf: figures/genes.pdf
+        overlaps_figure: figures/overlaps.png
+        overlaps_pdf: figures/overlaps.pdf
+        profiles_figure: figures/profiles.png
+        profiles_pdf: figures/profiles.pdf
+        divergence_figure: figures/divergence.png
+        divergence_pdf: figures/divergence.pdf
+    compare_expression:
+      given: [truth]
+      inputs: [truth]
+      needs: [genes]
+      outputs:
+        recovery: recovery.tsv
+
+  expression_landscape:
+    fit_landscape:
+      inputs: [matrix, tree, samples, protein_rates]
+      uses: [settings, seed]
+      caches: true
+      outputs:
+        parameters: summary.tsv
+        genes: genes.tsv
+        pairs: pairs.tsv
+        windows: windows.tsv
+        summary: summary.txt
+        shown: work/shown.tsv
+    plot_landscape:
+      needs: [parameters, pairs, windows, shown]
+      outputs:
+        divergence_figure: figures/divergence.png
+        divergence_pdf: figures/divergence.pdf
+        fitness_figure: figures/fitness.png
+        fitness_pdf: figures/fitness.pdf
+        windows_figure: figures/windows.png
+        windows_pdf: figures/windows.pdf
+        genes_figure: figures/genes.png
+        genes_pdf: figures/genes.pdf
+
   simulate:
     simulate_clade:
       design: clade
@@ -154,6 +230,12 @@ steps:
         alignments: alignments.zip
         tree: species.nwk
         selected_genes: selected_genes.tsv
+    simulate_expression:
+      design: clade
+      uses: [settings, seed]
+      outputs:
+        matrix: expression.tsv
+        expression_truth: expression_truth.tsv
     simulate_mk:
       design: mk_regression
       per_batch: true
@@ -195,3 +277,25 @@ steps:
         tests_pdf: figures/tests.pdf
         site_calls_figure: figures/site_calls.png
         site_calls_pdf: figures/site_calls.pdf
+    simulate_modes:
+      design: expression_modes
+      inputs: [tree]
+      uses: [settings, seed]
+      outputs:
+        accuracy: accuracy.tsv
+        summary: summary.txt
+        accuracy_figure: figures/accuracy.png
+        accuracy_pdf: figures/accuracy.pdf
+    simulate_landscape:
+      design: expression_landscape
+      inputs: [tree]
+      uses: [settings, seed]
+      outputs:
+        recovery: recovery.tsv
+        equilibrium: equilibrium.tsv
+        paths: paths.tsv
+        summary: summary.txt
+        paths_figure: figures/paths.png
+        paths_pdf: figures/paths.pdf
+        simulations_figure: figures/simulations.png
+        simulations_pdf: figures/simulations.pdf

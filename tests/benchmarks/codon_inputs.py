@@ -58,14 +58,14 @@ def primate_genes(folder, n, seed):
 def for_peers(files, folder, fitted_tree=None):
     """Write a gene on its pruned tree, with the lengths of `fitted_tree` if there is one.
 
-    Returns its numbers of taxa and of foreground branches.
+    Returns its number of taxa.
     """
     design = design_of(read_tree(files["tree"]), Settings())
     data = prepare(files["alignments"].read_bytes(), design, Settings())
-    foreground = branches_of(restricted(design.foregrounds["marked"], data.made_of, Settings())[0])
+    foreground = branches_of(restricted(design.found["marked"], data.made_of, Settings())[0])
     lengths = tree_of(fitted_tree).lengths if fitted_tree else (np.nan,) * len(data.tree.lengths)
     names = tuple(name and f"n{node}" for node, name in enumerate(data.tree.names))
     tree = replace(_marked(data.tree, foreground), names=names, lengths=lengths)
     sequences = [row.tobytes().decode() for row in data.letters]
     peers.write_inputs(folder, list(tree.tips), sequences, format_tree(tree))
-    return len(sequences), len(foreground)
+    return len(sequences)

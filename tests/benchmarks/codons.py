@@ -11,7 +11,7 @@ from tests.locations import CODONS, SHARED
 
 make = partial(jobs.make, module="codon_inputs")
 
-_MANY_TAXA = 40  # from here codeml is faster if M0 supplies its starting lengths
+_MANY_TAXA = 40  # beyond this codeml starts from M0's lengths, and FastCodeML is not run
 
 
 def _lnl(values):
@@ -46,13 +46,13 @@ def _beside_peers(label, files, options, folder):
         "whole command",
         measure.command([*ADAPTRACE, "branch-site", *flags(files), "-c", 1], folder)[0],
     )
-    n_taxa, n_marked = make("for_peers", files, folder)
+    n_taxa = make("for_peers", files, folder)
     costs = []
     if options.codeml:
         cost, lnl = _codeml(options.codeml, folder, n_taxa, files)
         show("codeml, method 1", cost, _lnl(lnl))
         costs.append(cost)
-    if options.fastcodeml and n_marked == 1:
+    if options.fastcodeml and n_taxa <= _MANY_TAXA:
         words = peers.fastcodeml_command(folder, options.fastcodeml)
         cost, printed = measure.command(words, folder, costs[0].wall if costs else None)
         show(
@@ -94,9 +94,9 @@ def branch_site(options, folder):
 
 def real_genes(options, folder):
     if SHARED.exists():
-        sets = make("primate_genes", folder, 6, options.seed)
+        sets = make("primate_genes", folder, 4, options.seed)
         sets["Mx, 12 x 663"] = _shared_set("mx", "alignment.fasta")
-        sets["Yeast YJL031C, 23 x 346"] = _shared_set("scan_yeast", "genes/YJL031C.fna")
+        sets["Yeast YJR030C, 10 x 999"] = _shared_set("scan_yeast", "genes/YJR030C.fna")
         _compare(sets, options, folder)
 
 

@@ -40,6 +40,31 @@ def evolve(tree, seed, n_codons=100, length=0.2, omega2=None, share=0.2, on=None
     return {tip: row.tobytes().decode() for tip, row in zip(tree.tips, letters, strict=True)}
 
 
+def awkward_gene(seed):
+    """A random tree, gene and foreground, with any length of branch and strength of selection."""
+    rng = np.random.default_rng(seed)
+    tree = random_tree(rng, int(rng.integers(4, 11)), 2)
+    kind, n = rng.choice(["one", "clade", "several", "long", "short"]), tree.n_branches
+    foreground = [branch := int(rng.integers(n))]
+    if kind == "clade":
+        foreground = tree.clade(int(rng.choice([node for node in range(n) if tree.children[node]])))
+    if kind == "several":
+        foreground = rng.choice(n, 3, replace=False).tolist()
+    lengths = rng.exponential(rng.choice([0.02, 0.1, 0.4, 1.0]), n)
+    if kind in ("long", "short"):
+        lengths[branch] = rng.uniform(1.5, 6) if kind == "long" else 0.005
+    choices = ([60, 150, 300], [0, 1, 1, 4, 30], [0.05, 0.2, 0.6])
+    n_codons, omega2, share = (rng.choice(own) for own in choices)
+    classes = [[0.02, 0.02, 0.1, 0.3, 1], [0.05, 0.05, 0.05, 0.2, 0.2], [0.2, 0.6, 1, 1, 2.5]]
+    omegas = np.tile(rng.choice(classes[rng.integers(3)], n_codons), (n, 1))
+    if omega2:
+        omegas[foreground, : int(share * n_codons)] = omega2
+    process = even_process()
+    letters = Evolver(tree, lengths / process.rate(2.0, 0.3), process, 2.0).evolve(omegas, rng)
+    sequences = {tip: row.tobytes().decode() for tip, row in zip(tree.tips, letters, strict=True)}
+    return tree, sequences, frozenset(foreground)
+
+
 def symbols_from(tree, sequences):
     return symbols_of(np.array([list(sequences[tip].encode()) for tip in tree.tips], np.uint8))
 

@@ -76,7 +76,8 @@ def test_names(text, names):
 
 
 def test_special_letters():
-    assert rows(">a\nA.ryx?!*\n>b\n........") == dict.fromkeys("ab", "A-RYX?NN")
+    assert rows(">a\nA-ryx?!*\n>b\n........") == dict.fromkeys("ab", "A-RYX?NN")
+    assert rows(">a\n...AAACCC\n>b\nATGA....T") == {"a": "---AAACCC", "b": "ATGA----T"}
 
 
 @pytest.mark.parametrize(

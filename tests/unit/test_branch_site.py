@@ -228,7 +228,7 @@ def test_every_form_of_a_gene_gives_the_same_fit(tmp_path):
             member.size = len(fasta(GENE))
             archive.addfile(member, io.BytesIO(fasta(GENE).encode()))
     tests = adaptrace.branch_site(**files).tests
-    assert tests["gene"].tolist() == ["phylip", "plain", "x/aln.fa", "y/aln.fa"]
+    assert tests["gene"].tolist() == ["phylip", "plain", "x", "y"]
     assert tests["lnL_alt"].nunique() == 1
 
 
@@ -253,12 +253,61 @@ def test_gene_trees(tmp_path):
     (trees / "OG1_tree.txt").write_text("((((a_1,b_1),(c_1,d_1)),((e_1,f_1),g_1)),h_1);")
     (trees / "OG10_tree.txt").write_text("((((a_1,b_1),(c_1,h_1)),((e_1,f_1),g_1)),d_1);")
     (trees / "OG2_tree.txt").write_text("((a_1,b_1)")
-    tests = adaptrace.branch_site(
-        **files | {"tree": trees}, foreground={"stem": ["a", "b", "z"]}
-    ).tests
+    tests = adaptrace.branch_site(**files | {"tree": trees}, foreground={"stem": ["a", "b"]}).tests
     assert tests["status"].tolist() == ["ok", "ok", "unreadable_tree", "no_tree"]
     assert tests["lnL_alt"][0] == pytest.approx(expected, abs=1e-3)
     assert tests["lnL_alt"][1] < expected - 5
+    with pytest.raises(adaptrace.UserError, match="No gene tree has the taxon 'bb'"):
+        adaptrace.branch_site(**files | {"tree": trees}, foreground={"stem": ["a", "bb"]})
+
+
+@pytest.mark.parametrize(
+    ("alignments", "trees", "matched"),
+    [
+        (["NKX2.fa", "TP53.fa"], ["NKX2-1.nwk", "TP53.nwk", "TP53-AS1.nwk"], [None, "TP53.nwk"]),
+        (
+            ["A_codon.fa", "B_codon.fa"],
+            ["A_tree.nwk", "RAxML_bestTree.B"],
+            ["A_tree.nwk", "RAxML_bestTree.B"],
+        ),
+        (["A.fa", "B.fa"], ["A.fa.treefile", "A.fa.bionj"], ["A.fa.treefile", None]),
+        (["A.fa", "B.fa"], ["B.nwk"], [None, "B.nwk"]),
+        (["A/aln.fa", "B/aln.fa"], ["A/tree.nwk", "B/tree.nwk"], ["A/tree.nwk", "B/tree.nwk"]),
+    ],
+)
+def test_each_gene_gets_its_own_tree_from_a_shared_folder(tmp_path, alignments, trees, matched):
+    for name in (*alignments, *trees):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(SPECIES if name in trees else fasta(GENE))
+    genes = adaptrace.branch_site(alignments=tmp_path, tree=tmp_path, models="M0").genes
+    assert genes["tree"].fillna("").tolist() == [
+        str(tmp_path / own) if own else "" for own in matched
+    ]
+
+
+def test_each_tests_a_joined_branch_once(tmp_path):
+    tests = scan(tmp_path, {"g": without(GENE, "b")}, foreground="each").tests.set_index(
+        "foreground"
+    )
+    assert tests["p_value"].notna().sum() == 11
+    assert tests.loc[["a", "b", "stem(a,b)", "a+stem(a,b)"], "status"].tolist() == [
+        "foreground_merged",
+        "foreground_missing",
+        "foreground_merged",
+        "ok",
+    ]
+
+
+def test_pamls_numbered_tips_follow_the_files_order(tmp_path):
+    renamed = {f"x_{8 - place}": text for place, text in enumerate(GENE.values())}
+    numbered = scan(tmp_path / "1", {"g": renamed}, "(((1,2)#1,(3,4)),((5,6),7),8);")
+    assert numbered.tests["lnL_alt"][0] == scan(tmp_path / "2", {"g": GENE}).tests["lnL_alt"][0]
+
+
+def test_dots_that_are_gaps_are_not_filled_in(tmp_path):
+    gappy = GENE | {"c": "-" * 180, "d": with_codon(GENE["d"], 5, "A-----")}
+    dotted = {name: text.replace("-", ".") for name, text in gappy.items()}
+    assert scan(tmp_path, {"dashes": gappy, "dots": dotted}).tests["lnL_alt"].nunique() == 1
 
 
 def test_switching_off_sites_and_checks_changes_no_test(tmp_path):
@@ -268,3 +317,30 @@ def test_switching_off_sites_and_checks_changes_no_test(tmp_path):
     pd.testing.assert_frame_equal(full.tests.iloc[:, :10], lean.tests.iloc[:, :10])
     assert set(lean.sites["gene"]) == set(full.hits["gene"]) == {"selected"}
     assert lean.hits.empty
+
+
+def test_a_change_that_the_frequencies_forbid_is_a_reason_not_a_hang(tmp_path):
+    gene = {name: "AAAAAGAATAAA" + ("CGC" if name == "a" else "AAA") for name in GENE}
+    tests = scan(tmp_path, {"odd": gene, "plain": LONG}, codon_frequencies="F61").tests
+    assert tests["status"].tolist() == ["no_likelihood", "ok"]
+    assert "site 5" in tests["message"][0]
+
+
+def test_bounds_and_parameters_that_the_data_leave_open(tmp_path):
+    genes = {
+        "empty": GENE | {"a": GENE["b"]},
+        "no_overlap": {name: text + "---" for name, text in GENE.items()}
+        | {"a": "-" * 180 + "AAA"},
+        "only_replacements": {
+            name: text + ("CCC" if name == "a" else "AAA")
+            for name, text in (GENE | {"a": GENE["b"]}).items()
+        },
+    }
+    result = scan(tmp_path, genes, foreground="a", models="A,two_ratio")
+    fits, tests = result.fits.set_index(["gene", "model"]), result.tests.set_index("gene")
+    assert fits.at[("empty", "two_ratio"), "unidentified"] == "omega2"
+    assert fits.at[("empty", "A_alt"), "unidentified"] == "omega2,p2"
+    assert np.isnan(tests.at["empty", "omega2"])
+    assert tests.at["no_overlap", "status"] == "foreground_missing"
+    assert tests.at["only_replacements", "omega2"] == 999
+    assert "omega2" in tests.at["only_replacements", "on_bound"]

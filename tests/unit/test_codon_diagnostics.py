@@ -61,6 +61,14 @@ def test_a_misaligned_stretch_beside_a_gap(tmp_path):
     assert hit[["n_selected", "longest_run", "n_beside_gaps"]].tolist() == [4, 4, 2]
 
 
+def test_a_wrong_exon_is_a_run_though_few_of_its_sites_pass_for_selected(tmp_path):
+    other = evolve(tree_of("(a,b,c);"), 5, 40, length=0.5)
+    gene = {name: text + other["a" if name == "a" else "b"] for name, text in QUIET.items()}
+    result = adaptrace.branch_site(**write_scan(tmp_path, {"g": gene}, ONE_TIP), fdr=0.999)
+    assert result.hits["p_clustered"][0] < 1e-6
+    assert "run_of_sites" in result.hits["cautions"][0]
+
+
 def test_a_saturated_foreground(tmp_path):
     gene = QUIET | {"a": evolve(tree_of(ONE_TIP), 9, 300)["a"]}
     result = adaptrace.branch_site(**write_scan(tmp_path, {"g": gene}, ONE_TIP), fdr=0.999)
@@ -84,3 +92,32 @@ def test_a_lineage_with_no_changes(tmp_path):
     hit = result_of(tmp_path, gene | {"e": gene["f"]}, THREE_TIPS).hits.iloc[0]
     assert "empty_lineage" in hit["cautions"]
     assert hit[["n_lineages", "n_empty_lineages"]].tolist() == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("newick", "foreground"),
+    [
+        ("(((a,b),(c,d))#1,(((e,f),g),h));", None),
+        ("((((e,f),g),h),((a,b),(c,d))#1);", None),
+        ("((a,b),(c,d),(((e,f),g),h));", {"stem": list("abcd")}),
+    ],
+)
+def test_changes_lead_into_the_foreground_however_the_root_is_written(tmp_path, newick, foreground):
+    gene = dict(QUIET)
+    for site in range(5, 300, 15):
+        gene = {
+            n: with_codon(text, site, "GCG" if n in "abcd" else "ATG") for n, text in gene.items()
+        }
+    result = adaptrace.branch_site(
+        **write_scan(tmp_path, {"g": gene}, newick), foreground=foreground
+    )
+    assert result.hits["at_to_gc_share"][0] > 0.7
+
+
+def test_sites_that_the_foreground_lacks_add_no_changes(tmp_path):
+    gene = planted(dict.fromkeys(range(5, 300, 15), ("ATG", "GCG")))
+    more = evolve(tree_of(ONE_TIP), 2, 900, length=0.03) | {"a": "-" * 2700}
+    whole = result_of(tmp_path / "1", gene).hits.iloc[0]
+    part = result_of(tmp_path / "2", {name: gene[name] + more[name] for name in gene}).hits.iloc[0]
+    assert part["changes"] == pytest.approx(whole["changes"], rel=0.03)
+    assert part["cautions"] == whole["cautions"] == "gc_bias"

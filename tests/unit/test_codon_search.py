@@ -10,11 +10,19 @@ from scipy.optimize import minimize
 from scipy.stats import false_discovery_control
 
 from adaptrace.codon import lrt
-from adaptrace.codon.diagnostics import omega2_interval
+from adaptrace.codon.diagnostics import omega2_interval, statistic
 from adaptrace.codon.models import A_ALT, A_NULL, M1A, M7, M8A
 from adaptrace.stats.climb import Box, Point, climb
 from adaptrace.stats.fdr import q_values
-from tests.unit.codon_data import SPECIES, evolve, marked, random_tree, search_of, tree_of
+from tests.unit.codon_data import (
+    SPECIES,
+    awkward_gene,
+    evolve,
+    marked,
+    random_tree,
+    search_of,
+    tree_of,
+)
 
 NESTED = [
     (M1A, A_NULL),
@@ -42,6 +50,14 @@ def test_random_starts_find_nothing_better(seed):
     default, thorough = (search_of(tree, sequences, random_starts=n) for n in (0, 10))
     for model in (A_NULL, A_ALT):
         assert thorough.fit(model, marked(tree)).lnl < default.fit(model, marked(tree)).lnl + 0.01
+
+
+@pytest.mark.parametrize(("seed", "expected"), [(1180, 70.18), (1369, 3.87)])
+def test_a_null_maximum_that_only_the_alternative_leads_to(seed, expected):
+    tree, sequences, foreground = awkward_gene(seed)
+    search = search_of(tree, sequences)
+    assert statistic(search, foreground) == pytest.approx(expected, abs=0.02)
+    assert omega2_interval(search, foreground)[0] < 30
 
 
 def test_the_order_of_sites_and_the_written_root_make_no_difference():

@@ -31,6 +31,8 @@ def chosen(newick, foreground=None):
         ("A, c", {"A+c": {"a", "c"}}),
         (["a", "c"], {"a+c": {"a", "c"}}),
         ({"stem": ["a", "c"]}, {"stem(a,c)": {"abcd"}}),
+        ({"Stems": ["a", "c"]}, {"stem(a,c)": {"abcd"}}),
+        (["stem(a", "c)", "h"], {"stem(a,c)+h": {"abcd", "h"}}),
         (["{stem: [a, c]}"], {"stem(a,c)": {"abcd"}}),
         ("stem(a,d)", {"stem(a,d)": {"abcd"}}),
         ({"clade": ["e", "g"]}, {"clade(e,g)": {"e", "f", "g", "ef", "efg"}}),
@@ -43,6 +45,30 @@ def chosen(newick, foreground=None):
 )
 def test_foregrounds_named_by_taxa(foreground, expected):
     assert chosen(PLAIN, foreground) == expected
+
+
+def on_gene_tree(newick, foreground, **options):
+    design = design_of(
+        tree_of(newick), Settings(foreground=foreground, **options), is_gene_tree=True
+    )
+    return {
+        name: own.status if isinstance(own, SkipError) else sides(design.tree, branches_of(own))
+        for name, own in design.foregrounds.items()
+    }
+
+
+def test_on_a_gene_tree_a_stem_is_that_of_exactly_its_taxa():
+    named = {"x": {"stem": "a,b"}, "y": {"stem": "a,b,z"}, "z": "a"}
+    assert on_gene_tree("((a,b),c,d);", named) == {
+        "x": {"ab"},
+        "y": "foreground_merged",
+        "z": {"a"},
+    }
+    assert on_gene_tree("((a,b),c,d);", named, merged_foreground="test")["y"] == {"ab"}
+    assert on_gene_tree("(a,b,(c,d));", named)["x"] == {"cd"}
+    assert on_gene_tree("(((a,c),b),d,e);", named)["x"] == "not_a_clade"
+    copies = on_gene_tree("(((a_1,b_1),c_1),(a_2,b_2),c_2);", named)
+    assert (copies["x"], copies["z"]) == ("not_a_clade", {"a_1", "a_2"})
 
 
 def test_each_mark_is_a_foreground():
@@ -92,7 +118,17 @@ def test_a_foreground_that_cannot_be_found(newick, foreground, words):
 
 
 @pytest.mark.parametrize(
-    "foreground", [[], "", {}, {"x": {"stems": "a"}}, "{stem: [a", [True], {"stem": []}]
+    "foreground",
+    [
+        [],
+        "",
+        {},
+        {"x": {"branch": "a"}},
+        "{stem: [a",
+        [True],
+        {"stem": []},
+        [{"x": "a"}, {"x": "b"}],
+    ],
 )
 def test_a_foreground_that_makes_no_sense(foreground):
     with pytest.raises(ValidationError, match="Write `each`"):

@@ -5,7 +5,7 @@ import re
 from adaptrace.config.shipped import PACKAGE
 
 LAYERS = [
-    {"errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
+    {"batching", "errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
     {"population", "features"},
     {"mk", "codon", "expression"},
     {"demo", "report", "config", "api", "cli", "__init__", "__main__"},

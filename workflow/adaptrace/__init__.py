@@ -10,9 +10,24 @@ from typing import TYPE_CHECKING
 from adaptrace.errors import UserError
 
 if TYPE_CHECKING:
-    from adaptrace.api import branch_site, mk_regression, population_sites, simulate
+    from adaptrace.api import (
+        branch_site,
+        expression_landscape,
+        expression_modes,
+        mk_regression,
+        population_sites,
+        simulate,
+    )
 
-__all__ = ["UserError", "branch_site", "mk_regression", "population_sites", "simulate"]
+__all__ = [
+    "UserError",
+    "branch_site",
+    "expression_landscape",
+    "expression_modes",
+    "mk_regression",
+    "population_sites",
+    "simulate",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -25,8 +25,13 @@ from adaptrace.config.methods import METHODS
 from adaptrace.config.validation import Problems
 from adaptrace.demo.alignments import write_alignments
 from adaptrace.demo.clade import write_study
+from adaptrace.demo.expression import write_expression
 from adaptrace.demo.settings import n_batches
 from adaptrace.errors import UserError, examples
+from adaptrace.expression import landscape
+from adaptrace.expression.experiments import SIMULATIONS
+from adaptrace.expression.gather import gather
+from adaptrace.expression.modes import Plan, run_tasks
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import write_results
 from adaptrace.mk import regression
@@ -79,7 +84,7 @@ def mk_regression(
         inputs,
         settings,
     ):
-        result = regression.run(inputs, settings, defaults().seed if seed is None else seed)
+        result = regression.run(inputs, settings, _seed(seed))
         sites = None
         if predict_sites and not inputs.counts:
             sites = site_predictions(
@@ -121,9 +126,7 @@ def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
         tempfile.TemporaryFile() as lines,
     ):
         genes = list_genes(inputs, settings, spool)
-        outcomes = scan_genes(
-            genes, spool, settings, defaults().seed if seed is None else seed, lines
-        )
+        outcomes = scan_genes(genes, spool, settings, _seed(seed), lines)
         found = Gathered([(outcomes, lines)], settings)
         return BranchSite(
             **found.tables,
@@ -131,6 +134,63 @@ def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
             site_model_sites=found.site_frame(of_site_models=True),
             summary=found.summary,
         )
+
+
+@dataclass(frozen=True)
+class ExpressionModes:
+    """The result tables of `expression_modes`."""
+
+    genes: pd.DataFrame
+    shifts: pd.DataFrame
+    left_out: pd.DataFrame
+    power: pd.DataFrame
+    permutations: pd.DataFrame
+    overlaps: pd.DataFrame
+    sex_overlaps: pd.DataFrame
+    enrichment: pd.DataFrame
+    pca: pd.DataFrame
+    clusters: pd.DataFrame
+    divergence: pd.DataFrame
+    divergence_fits: pd.DataFrame
+    summary: str
+
+
+def expression_modes(*, seed: int | None = None, **arguments: object) -> ExpressionModes:
+    """Test each gene's expression for constraint, and for shifts between regimes.
+
+    The result has a frame for each table, such as `genes`, `shifts` and `power`, and the text
+    `summary`.
+
+    >>> modes = expression_modes(matrix="liver.tsv", tree="species.nwk", transform="log2",
+    ...                          regimes={"primates": {"clade": ["human", "marmoset"]}})
+    """
+    with _prepared("expression_modes", arguments) as (inputs, settings):
+        plan = Plan.of(inputs, settings, _seed(seed))
+        return ExpressionModes(**gather(plan, dict(run_tasks(plan.tasks(None))), inputs.gene_sets))
+
+
+@dataclass(frozen=True)
+class ExpressionLandscape:
+    """The result tables of `expression_landscape`. `parameters` is the file summary.tsv."""
+
+    parameters: pd.DataFrame
+    genes: pd.DataFrame
+    pairs: pd.DataFrame
+    windows: pd.DataFrame
+    summary: str
+
+
+def expression_landscape(*, seed: int | None = None, **arguments: object) -> ExpressionLandscape:
+    """Estimate drift and stabilising selection from the divergence of expression.
+
+    The result has the frames `parameters`, `genes`, `pairs` and `windows`, and the text `summary`.
+
+    >>> fit = expression_landscape(matrix="liver.tsv", tree="species.nwk", transform="log2")
+    """
+    with _prepared("expression_landscape", arguments) as (inputs, settings):
+        found = landscape.run(inputs, settings, _seed(seed))
+    del found["shown"]
+    return ExpressionLandscape(**found)
 
 
 def simulate(
@@ -141,8 +201,8 @@ def simulate(
     >>> study = simulate("study", genes=500)
     >>> population_sites(reference=study["reference"], vcf=study["vcf"], ...)
     """
-    seed = defaults().seed if seed is None else seed
-    with _prepared("simulate", arguments) as (_, settings):
+    seed = _seed(seed)
+    with _prepared("simulate", arguments) as (inputs, settings):
         names = {
             key: name
             for step in defaults().steps["simulate"].values()
@@ -160,6 +220,11 @@ def simulate(
         if settings.design == "clade":
             write_study(settings, seed, paths)
             write_alignments(settings, seed, paths)
+            write_expression(settings, seed, paths)
+        elif settings.design in SIMULATIONS:
+            write_results(
+                SIMULATIONS[settings.design](inputs.tree, settings.replicates, seed), paths
+            )
         elif settings.design == "branch_site":
             replicates = pd.concat(
                 experiments.run_experiment(number, settings.replicates, seed)
@@ -173,6 +238,10 @@ def simulate(
             )
             write_results(mk_simulate.results(estimates), paths)
     return paths
+
+
+def _seed(seed: int | None) -> int:
+    return defaults().seed if seed is None else seed
 
 
 @contextmanager
@@ -201,6 +270,10 @@ def _prepared(
 
 
 def _as_files(value: object, path: Path) -> object:
+    if isinstance(value, list):
+        return [
+            _as_files(item, path.with_name(f"{path.name}_{n}")) for n, item in enumerate(value, 1)
+        ]
     if isinstance(value, dict):
         return {key: _as_files(item, path / quote(str(key), " ")) for key, item in value.items()}
     if isinstance(value, PopulationSites):

@@ -89,7 +89,8 @@ def _parser() -> argparse.ArgumentParser:
         for section, model in (("inputs", method.inputs), ("settings", method.settings)):
             group = shortcut.add_argument_group(section)
             for key in keys_of(model):
-                _add_flag(group, section, key)
+                if (section, key.name) != ("settings", "regimes"):  # the input takes both forms
+                    _add_flag(group, section, key)
     return parser
 
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from adaptrace.formats.files import atomic
 
 # Okabe and Ito's colours, which stay apart in every common form of colour blindness.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
+PALETTE = (RED, BLUE, GREEN, ORANGE, "#CC79A7", "#56B4E9")
 
 STYLE: dict[Any, object] = {
     "axes.spines.right": False,
@@ -42,6 +44,44 @@ def short_labels(names: Sequence[str], limit: int = 28) -> list[str]:
     half = limit // 2
     short = [name if len(name) <= limit else f"{name[:half]}…{name[1 - half :]}" for name in names]
     return short if len(set(short)) == len(set(names)) else list(names)
+
+
+def tree_rows(parents: Sequence[int]) -> tuple[list[float], list[int]]:
+    """Each node's height in a drawing of a tree whose root is last, and the tips from the top."""
+    children: list[list[int]] = [[] for _ in parents]
+    for node, parent in enumerate(parents[:-1]):
+        children[parent].append(node)
+    tips: list[int] = []
+    stack, y = [len(parents) - 1], [0.0] * len(parents)
+    while stack:
+        node = stack.pop()
+        stack += reversed(children[node])
+        if not children[node]:
+            y[node] = len(tips)
+            tips.append(node)
+    for node, below in enumerate(children):
+        if below:
+            y[node] = (min(y[child] for child in below) + max(y[child] for child in below)) / 2
+    return y, tips
+
+
+def draw_tree(
+    axes: Axes,
+    parents: Sequence[int],
+    x: Sequence[float],
+    y: Sequence[float],
+    colours: Sequence[str],
+) -> None:
+    """Branches that are not grey are drawn heavier."""
+    links = list(enumerate(parents[:-1]))
+    uprights = [[(x[parent], y[parent]), (x[parent], y[node])] for node, parent in links]
+    branches = [[(x[parent], y[node]), (x[node], y[node])] for node, parent in links]
+    widths = [0.8 if colour == GREY else 2.2 for colour in colours]
+    axes.add_collection(LineCollection(uprights, colors=GREY, lw=0.8))
+    axes.add_collection(LineCollection(branches, colors=colours, lw=widths))
+    axes.set(xlim=(min(x) - 0.02 * (max(x) - min(x)), max(x)), ylim=(max(y) + 0.6, -0.8))
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
 
 
 def say(axes: Axes, text: str) -> None:

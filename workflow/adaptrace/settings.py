@@ -1,6 +1,6 @@
 """What every method's inputs and settings are built from. Light to import: no numpy here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +16,8 @@ from pydantic import (
 
 from adaptrace.errors import examples
 
+CLAIMS_FILE = ".outputs.json"  # in each folder of results
+
 
 class Section(BaseModel):
     """A block of the configuration. A field's docstring is its help text everywhere."""
@@ -29,8 +31,11 @@ class Section(BaseModel):
     )
 
 
-def existing_files(value: object, folder: Path) -> list[Path]:
-    """The file that a path names, or the files that a folder or a glob pattern holds."""
+def existing_files(value: object, folder: Path, key: str | None = None) -> list[Path]:
+    """The file that a path names, or the files that a folder or a glob pattern holds.
+
+    Genes often have a folder each, so for their inputs `key` the folders inside count too.
+    """
     if not isinstance(value, str | Path):
         raise ValueError(
             f"expected a path, {{from: ANALYSIS}} or {{url: ..., sha256: ...}}, but found {value!r}"
@@ -39,7 +44,9 @@ def existing_files(value: object, folder: Path) -> list[Path]:
     if path.is_file():
         return [path]
     start = next(place for place in (path, *path.parents) if place.is_dir())
-    matches = start.glob("*" if start == path else str(path.relative_to(start)))
+    matches: Iterator[Path] = start.glob("*" if start == path else str(path.relative_to(start)))
+    if start == path and key in ("alignments", "tree"):
+        matches = _all_inside(path)
     files = sorted(
         match
         for match in matches
@@ -50,23 +57,32 @@ def existing_files(value: object, folder: Path) -> list[Path]:
     return files
 
 
+def _all_inside(folder: Path) -> Iterator[Path]:
+    """But for hidden folders, and those with results of ours."""
+    for path in folder.iterdir():
+        if not path.is_dir():
+            yield path
+        elif not (path.name.startswith(".") or path.is_symlink() or (path / CLAIMS_FILE).exists()):
+            yield from _all_inside(path)
+
+
 def _is_companion(path: Path) -> bool:
     is_index = path.suffix in (".fai", ".gzi", ".tbi", ".csi", ".idx", ".dict", ".bed")
     return is_index or path.stem.upper() in ("README", "CHECKSUMS", "MD5SUM")
 
 
-def _locate_all(value: object, info: ValidationInfo) -> list[Path]:
+def locate_all(value: object, info: ValidationInfo) -> list[Path]:
     """A configuration supplies its own `locate`, which knows its folder and its other analyses."""
     entries = value if isinstance(value, list | tuple) else [value]
     if not entries:
         raise ValueError("the list is empty. Name at least one file")
     if info.context:
         return [path for entry in entries for path in info.context(entry, info.field_name)]
-    return [path for entry in entries for path in existing_files(entry, Path())]
+    return [path for entry in entries for path in existing_files(entry, Path(), info.field_name)]
 
 
 def _locate_one(value: object, info: ValidationInfo) -> Path:
-    first, *others = _locate_all(value, info)
+    first, *others = locate_all(value, info)
     if others:
         raise ValueError(f"expected one file, but {value} holds {1 + len(others)}. Name one")
     return first
@@ -109,7 +125,7 @@ _SOURCE = {
 InputFile = Annotated[Path, BeforeValidator(_locate_one), WithJsonSchema(_SOURCE, "validation")]
 InputFiles = Annotated[
     list[Path],
-    BeforeValidator(_locate_all),
+    BeforeValidator(locate_all),
     WithJsonSchema({"anyOf": [_SOURCE, {"type": "array", "items": _SOURCE}]}, "validation"),
 ]
 OneOrMore = BeforeValidator(_as_list)

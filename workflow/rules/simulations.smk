@@ -172,3 +172,69 @@ for step in steps.named("plot_branch_site_simulations"):
             **step.params,
         script:
             "../../scripts/plot_branch_site_simulations.py"
+
+
+for step in steps.named("simulate_expression"):
+
+    rule:
+        """Write expression values with known selection."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(1000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_expression.py"
+
+
+for step in steps.named("simulate_modes"):
+
+    rule:
+        """Measure the precision and recall of the tests of constraint."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **shown(step),
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(1000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_modes.py"
+
+
+for step in steps.named("simulate_landscape"):
+
+    rule:
+        """Run and draw Bedford and Hartl's simulations."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **shown(step),
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(1000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_landscape.py"

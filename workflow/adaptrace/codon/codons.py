@@ -124,6 +124,15 @@ class Process:
         sets: NDArray[np.uint64] = _codon_sets(self.code) & live
         return sets
 
+    def joins(self, symbols: Symbols) -> NDArray[np.bool_]:
+        """For each site, whether single changes through codons in use can link all that it has."""
+        reach = np.eye(STATES)
+        np.put_along_axis(reach, NEIGHBOURS[:, 1:], self.parts.sum(axis=0)[:, 1:] > 0, axis=1)
+        groups = np.unique(np.linalg.matrix_power(reach, STATES)[self.frequencies > 0] > 0, axis=0)
+        is_possible = (codons_allowed(self.code) @ groups.T)[symbols]
+        joined: NDArray[np.bool_] = is_possible.all(axis=0).any(axis=1)
+        return joined
+
     def rate(self, kappa: float, omega: float) -> float:
         """Substitutions per codon in a unit of unscaled length."""
         silent, replacing = self.flows

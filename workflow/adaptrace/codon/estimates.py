@@ -3,10 +3,8 @@
 from dataclasses import replace
 from math import nan
 
-import numpy as np
-
 from adaptrace.codon import models
-from adaptrace.codon.fit import LONGEST, Fit
+from adaptrace.codon.fit import LONGEST, SHORTEST, Fit
 from adaptrace.codon.models import Model
 from adaptrace.codon.rows import FitRow
 from adaptrace.codon.search import Search
@@ -30,7 +28,6 @@ def fit_row(
     rest = 1 - shares.get("p2", 0.0)
     shares |= {"p0": u * rest, "p1": (1 - u) * rest} if has_u else {"p0": rest} if has_v else {}
     on_bound += [share for share in sorted(shares) if shares[share] == 0]
-    unidentified = _unidentified(model, fit, values, has_u, has_v)
     marks = foreground if model.has_foreground else frozenset()
     rates = [
         search.process.rate(values["kappa"], mean) for mean in model.mean_omegas(fit.values, u, v)
@@ -38,18 +35,18 @@ def fit_row(
     lengths = [
         length * rates[branch in marks] for branch, length in enumerate(fit.lengths.tolist())
     ]
-    if (
-        np.max(fit.lengths) * search.process.rate(values["kappa"], search.guess.omega)
-        > LONGEST - 0.01
-    ):
+    searched = fit.lengths * search.process.rate(values["kappa"], search.guess.omega)
+    if max(*lengths, *searched) > LONGEST - 0.01:
         on_bound.append("length")
+    is_empty = model.has_foreground and searched[list(marks)].max() < 2 * SHORTEST
+    unidentified = _unidentified(model, fit, values, has_u, has_v, is_empty)
     tree = replace(
         search.tree,
         lengths=(*(round(length, 7) for length in lengths), nan),
         marks=tuple("1" if node in marks else "" for node in range(len(lengths) + 1)),
     )
-    if model.name in ("A_null", "M8a", "two_ratio_null"):
-        values["omega2"] = 1.0
+    if model.has_foreground or has_v:
+        values.setdefault("omega2", 1.0)
     return FitRow(
         gene,
         name,
@@ -61,6 +58,8 @@ def fit_row(
         on_bound=",".join(own for own in on_bound if own not in unidentified) or "none",
         unidentified=",".join(unidentified) or "none",
         tree_length=sum(lengths),
+        protein_rate=sum(lengths)
+        - float(fit.lengths.sum()) * search.process.rate(values["kappa"], 0),
         tree=format_tree(tree),
         **values,
         **shares,
@@ -68,26 +67,22 @@ def fit_row(
 
 
 def _unidentified(
-    model: Model, fit: Fit, values: dict[str, float], has_u: bool, has_v: bool
+    model: Model, fit: Fit, values: dict[str, float], has_u: bool, has_v: bool, is_empty: bool
 ) -> list[str]:
-    """The parameters of a class that has no sites, and the shares of two classes that are alike."""
+    """The parameters of a class with no sites or no branch, and the shares of classes that are alike."""
     u, v = fit.shares
     only_selected = has_v and v == 1 and not model.has_foreground
-    is_neutral = values.get("omega2", 1.0) == 1
+    are_alike = has_u and values["omega0"] == 1 and u > 0
+    is_neutral = values.get("omega2", 1.0) == 1 and v > 0
     unknown = {
         "omega0": has_u and (u == 0 or only_selected),
-        "omega2": has_v and v == 0,
-        "beta_p": only_selected,
-        "beta_q": only_selected,
-    }
-    names = [name for name in values if unknown.get(name)]
-    if has_u and values["omega0"] == 1 and u > 0:
-        names += ["p0", "p1"]
-    if (
-        has_u
+        "omega2": "omega2" in values and (is_empty or (has_v and v == 0)),
+        "beta_p": only_selected and "beta_p" in values,
+        "beta_q": only_selected and "beta_q" in values,
+        "p0": are_alike,
+        "p1": are_alike,
+        "p2": has_u
         and has_v
-        and is_neutral
-        and (u == 0 or names[-1:] == ["p1"] or not model.has_foreground)
-    ):
-        names.append("p2")
-    return names
+        and (is_empty or (is_neutral and (u == 0 or are_alike or not model.has_foreground))),
+    }
+    return [name for name, is_unknown in unknown.items() if is_unknown]

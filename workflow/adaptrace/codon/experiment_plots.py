@@ -24,7 +24,7 @@ def _label(row: pd.Series) -> str:
         f"V on {row['neighbours']} neighbours" * (row["neighbours"] > 0),
     ]
     place = f"{row['scheme'].replace('_', ' ')}: {row['taxa']} taxa, {row['branch']}"
-    return ", ".join(filter(None, [place, *extras]))
+    return "\n".join(filter(None, [place, ", ".join(filter(None, extras))]))
 
 
 def _tail(axes: Axes, own: pd.DataFrame, test: str, curves: dict[str, tuple[float, int]]) -> None:
@@ -36,13 +36,14 @@ def _tail(axes: Axes, own: pd.DataFrame, test: str, curves: dict[str, tuple[floa
     for (name, (share, degrees)), style in zip(curves.items(), ("--", ":"), strict=False):
         axes.plot(points, share * chdtrc(degrees, points), style, color="black", label=name)
     axes.set(yscale="log", ylim=(1e-3, 1), xlabel="Statistic", ylabel="Share above it")
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.set_title(f"{_TESTS[test][0]} under its null")
     axes.legend()
 
 
 @styled()
 def tests(replicates: pd.DataFrame, rates: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(10, 8.5))
+    figure = Figure(figsize=(10, 9.5))
     top, bottom = figure.subfigures(2, 1, False, height_ratios=[2, 3])[:, 0]
     left, right = top.subplots(1, 2)
     _tail(left, replicates[replicates["scheme"] == "M1a"], "test_1", {"Chi-square(2)": (1, 2)})

@@ -8,7 +8,7 @@ import numpy as np
 from adaptrace.codon.likelihood import Likelihood, Rates
 from adaptrace.codon.models import KAPPA, Model, Parameter, Values
 from adaptrace.codon.parsimony import Guess
-from adaptrace.codon.shares import best_shares
+from adaptrace.codon.shares import FLOOR, best_shares
 from adaptrace.stats.climb import Box, Point, climb
 from adaptrace.stats.simd import Floats
 
@@ -97,7 +97,7 @@ class Surface:
         if lnl > self._best:
             self._shares, self._best = (u, v), lnl
         proportions = model.proportions(u, v)
-        mixed = np.maximum(proportions @ relative, 1e-100)
+        mixed = np.maximum(proportions @ relative, FLOOR)
         slopes = self.likelihood.gradient(np.outer(proportions, self._counts / mixed))
         gradient = np.empty(len(x))
         gradient[:n] = slopes.lengths * x[:n] * (2 / rate)

@@ -115,7 +115,7 @@ def _branches(design: Design, tests: pd.DataFrame) -> pd.DataFrame:
     tree, names = design.tree, branch_names(design.tree)
     hits = tests.loc[tests["significant"] == "yes", "foreground"].value_counts().to_dict()
     members: list[list[str]] = [[] for _ in names]
-    for name, lineages in design.foregrounds.items():
+    for name, lineages in design.found.items():
         for branch in branches_of(lineages):
             members[branch].append(name)
     return pd.DataFrame(
@@ -124,6 +124,7 @@ def _branches(design: Design, tests: pd.DataFrame) -> pd.DataFrame:
             "parent_node": [parent + 1 or None for parent in tree.parents],
             "branch": [*names[:-1], "root"],
             "foreground": ["; ".join(own) or None for own in members],
+            "n_foregrounds": [len(own) for own in members],
             "n_significant": [sum(hits.get(name, 0) for name in own) for own in members],
         }
     )

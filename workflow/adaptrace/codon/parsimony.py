@@ -14,7 +14,7 @@ class Guess(NamedTuple):
     kappa: float
     omega: float
     lengths: Floats  # substitutions per codon
-    sites: Floats  # of each branch, those with data on both its sides
+    sites: Floats  # of each branch, those with data on both its sides; 0.5 for none
     changes: float
 
 
@@ -62,7 +62,7 @@ def first_guess(tree: Tree, symbols: Symbols, process: Process) -> Guess:
         symbols,
         amino_acids(process.code),
     )
-    sites, flows, kinds = np.maximum(sites, 1.0), np.array(process.flows) + 1e-9, kinds + 0.5
+    sites, flows, kinds = np.maximum(sites, 0.5), np.array(process.flows) + 1e-9, kinds + 0.5
     kappa = omega = 1.0
     for _ in range(4):
         transversion, transition = kinds.sum(axis=0) / ([1, omega] @ flows)

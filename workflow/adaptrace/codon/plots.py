@@ -3,65 +3,54 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from adaptrace.plotting import BLUE, GREEN, GREY, ORANGE, RED, say, short_labels, styled
+from adaptrace.plotting import (
+    BLUE,
+    GREY,
+    PALETTE,
+    RED,
+    draw_tree,
+    say,
+    short_labels,
+    styled,
+    tree_rows,
+)
 
-_COLOURS = (RED, BLUE, GREEN, ORANGE, "#CC79A7", "#56B4E9")
 _MAX_LABELLED_TIPS = 150
 _GAP = "#DDDDDD"
-
-
-def _layout(parents: list[int]) -> tuple[list[float], list[float], list[int]]:
-    """Each node's place in a cladogram, and the tips from top to bottom."""
-    children: list[list[int]] = [[] for _ in parents]
-    for node, parent in enumerate(parents[:-1]):
-        children[parent].append(node)
-    tips, stack = [], [len(parents) - 1]
-    while stack:
-        node = stack.pop()
-        stack += reversed(children[node])
-        tips += [] if children[node] else [node]
-    x, y = [0.0] * len(parents), [0.0] * len(parents)
-    for place, tip in enumerate(tips):
-        y[tip] = place
-    for node, below in enumerate(children):
-        if below:
-            x[node] = min(x[child] for child in below) - 1
-            y[node] = (min(y[child] for child in below) + max(y[child] for child in below)) / 2
-    return x, y, tips
 
 
 @styled()
 def tree(branches: pd.DataFrame) -> Figure:
     parents = (branches["parent_node"].fillna(0).astype(int) - 1).tolist()
-    x, y, tips = _layout(parents)
-    names, hits = branches["foreground"].fillna("NA").tolist(), branches["n_significant"].tolist()
-    foregrounds = [name for name in dict.fromkeys(names) if name != "NA"]
-    is_keyed = len(foregrounds) <= len(_COLOURS) and "NA" in names[:-1]
-    colour_of = dict(zip(foregrounds, _COLOURS, strict=False))
+    (y, tips), x, links = tree_rows(parents), [0.0] * len(parents), list(enumerate(parents[:-1]))
+    for node, parent in links:
+        x[parent] = min(x[parent], x[node] - 1)
+    names, hits = branches["foreground"].tolist(), branches["n_significant"].tolist()
+    is_tested = (branches["n_foregrounds"] > 0).tolist()
+    foregrounds = list(
+        dict.fromkeys(name for name, own in zip(names, is_tested, strict=True) if own)
+    )
+    is_keyed = len(foregrounds) <= len(PALETTE)
+    colour_of = dict(zip(foregrounds, PALETTE, strict=False))
     colours = [
-        colour_of.get(name, GREY) if is_keyed else RED if count else GREY
-        for name, count in zip(names[:-1], hits[:-1], strict=True)
+        GREY if not is_tested[n] else colour_of[names[n]] if is_keyed else RED if hits[n] else BLUE
+        for n, _ in links
     ]
     figure = Figure(figsize=(7.5, 1.2 + 0.2 * min(len(tips), _MAX_LABELLED_TIPS)))
     axes = figure.subplots()
-    links = list(enumerate(parents[:-1]))
-    axes.add_collection(
-        LineCollection([[(x[p], y[p]), (x[p], y[n])] for n, p in links], colors=GREY, lw=0.8)
+    draw_tree(axes, parents, x, y, colours)
+    step = -(-len(tips) // _MAX_LABELLED_TIPS)
+    # Where not all fit, each stretch of tips shows a tested one if it has one.
+    stretches = (tips[start : start + step] for start in range(0, len(tips), step))
+    shown = [max(stretch, key=is_tested.__getitem__) for stretch in stretches]
+    axes.set_yticks(
+        [y[tip] for tip in shown], short_labels(branches["branch"].iloc[shown].tolist(), 40)
     )
-    widths = [0.8 if colour == GREY else 2.5 for colour in colours]
-    axes.add_collection(
-        LineCollection([[(x[p], y[n]), (x[n], y[n])] for n, p in links], colors=colours, lw=widths)
-    )
-    axes.set(xlim=(x[-1] - 0.1, 0), ylim=(len(tips) - 0.4, -0.8), xticks=[], yticks=[])
-    axes.spines[:].set_visible(False)
-    if len(tips) <= _MAX_LABELLED_TIPS:
-        axes.set_yticks(range(len(tips)), short_labels(branches["branch"].iloc[tips].tolist(), 40))
-        axes.tick_params(length=0, labelleft=False, labelright=True)
+    axes.tick_params(length=0, labelleft=False, labelright=True)
     if is_keyed and foregrounds:
         handles = [Line2D([], [], color=colour, lw=2.5) for colour in colour_of.values()]
         figure.legend(handles, short_labels(foregrounds, 40), loc="outside lower left", ncols=2)
@@ -69,7 +58,9 @@ def tree(branches: pd.DataFrame) -> Figure:
         for node, parent in links:
             if hits[node]:
                 axes.text((x[node] + x[parent]) / 2, y[node] - 0.1, hits[node], ha="center", size=8)
-    subject = "Foreground branches" if is_keyed else "Significant genes on each branch"
+    subject = (
+        "Foreground branches" if is_keyed else "Foreground branches, with their numbers of hits"
+    )
     axes.set_title(f"{subject if foregrounds else 'The tree'} (unrooted, not to scale)")
     return figure
 
@@ -84,6 +75,10 @@ def _histogram(axes: Axes, tests: pd.DataFrame, title: str) -> None:
     axes.set_ylim(0, 1.3 * max(axes.get_ylim()[1], 1))
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.set_title(title)
+    if inside.empty:
+        axes.text(
+            0.5, 0.4, "Every p-value is 1.", ha="center", color=GREY, transform=axes.transAxes
+        )
     axes.legend(loc="upper right")
 
 

@@ -11,6 +11,7 @@ from adaptrace.codon import models
 from adaptrace.codon.fit import Fit
 from adaptrace.codon.likelihood import Likelihood
 from adaptrace.codon.models import Model
+from adaptrace.codon.shares import FLOOR
 from adaptrace.stats.simd import Floats, Integers, inlined, summing
 
 _TENTHS = (np.arange(10) + 0.5) / 10
@@ -29,7 +30,7 @@ def site_likelihoods(likelihood: Likelihood, model: Model, fit: Fit) -> tuple[Fl
     """Each site's lnL, and its NEB probability of a class with omega2."""
     relative, log_scale = likelihood.of_classes(model.classes, fit.rates(model))
     joint = model.proportions(*fit.shares)[:, None] * relative
-    mixed = np.maximum(joint.sum(axis=0), 1e-300)
+    mixed = np.maximum(joint.sum(axis=0), FLOOR)
     is_selected = model.corner_matrix[:2].sum(axis=0) == 0
     sites = likelihood.program(model.classes).pattern_of_site
     return (np.log(mixed) + log_scale)[sites], (joint[is_selected].sum(axis=0) / mixed)[sites]

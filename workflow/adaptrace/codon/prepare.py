@@ -1,5 +1,6 @@
 """Check one gene's alignment against its tree, and turn both into what the engine takes."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -64,7 +65,15 @@ def _positions(letters: Bytes) -> NDArray[np.int64]:
 def prepare(content: bytes, design: Design, settings: Settings) -> Prepared:
     alignment, notes, code = _read(content), [], settings.genetic_code
     symbols = symbols_of(alignment.letters)
-    rows, unmatched = _rows_of_tips(alignment.names, design, settings)
+    numbers = [str(row + 1) for row in range(len(alignment.names))]
+    is_numbered = (
+        design.tree.tips.keys() == set(numbers) and not design.tree.tips.keys() & alignment.names
+    )
+    if is_numbered:
+        notes.append(
+            "The tree's tips are numbers, taken as the order of the sequences, as in PAML."
+        )
+    rows, unmatched = _rows_of_tips(numbers if is_numbered else alignment.names, design, settings)
     if unmatched:
         notes.append(f"Dropped, as not on the tree: {examples(unmatched)}.")
     if empty := [tip for tip, row in rows.items() if (symbols[row] == UNKNOWN).all()]:
@@ -79,6 +88,10 @@ def prepare(content: bytes, design: Design, settings: Settings) -> Prepared:
     names, symbols = [alignment.names[row] for row in order], symbols[order]
     letters = alignment.letters[order].reshape(len(order), -1, 3)
     stops = _stops(names, letters, symbols, settings)
+    if 2 * max(Counter(stop.site for stop in stops).values(), default=0) > len(names):
+        notes.append(
+            "Most sequences share a stop codon: unless it is selenocysteine, check `genetic_code`."
+        )
     symbols[n_allowed(code)[symbols] == 0] = UNKNOWN
     is_known = np.bitwise_count(symbols) == 3
     columns = np.flatnonzero(is_known.all(axis=0) | (not settings.clean_data))
@@ -132,7 +145,8 @@ def _rows_of_tips(
         raise SkipError(
             "unmatched_names",
             f"No tip's name is in {examples(unmatched, 3)}. The tips are "
-            f"{examples(design.tree.tips, 3)}. Rename them, or set `unmatched_sequences: drop`.",
+            f"{examples(design.tree.tips, 3)}. Rename them"
+            + (", or set `unmatched_sequences: drop`." if rows else "."),
         )
     return rows, unmatched
 

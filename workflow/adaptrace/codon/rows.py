@@ -17,6 +17,7 @@ class GeneRow(NamedTuple):
     reference: str | None = None
     message: str | None = None
     source: str | None = None
+    tree: str | None = None
 
 
 class MainTestRow(NamedTuple):
@@ -35,6 +36,7 @@ class MainTestRow(NamedTuple):
     on_bound: str | None = None
     cautions: str | None = None
     n_beb_95: float = nan
+    lineages: str | None = None
     message: str | None = None
 
 
@@ -68,6 +70,7 @@ class FitRow(NamedTuple):
     on_bound: str | None = None
     unidentified: str | None = None
     tree_length: float = nan
+    protein_rate: float = nan
     tree: str | None = None
 
 
@@ -88,7 +91,9 @@ class HitRow(NamedTuple):
     background_at_to_gc_share: float
     n_selected: int
     longest_run: int
+    p_clustered: float
     n_beside_gaps: int
+    beside_gaps_share: float
     max_ds: float
     n_lineages: int
     n_empty_lineages: int

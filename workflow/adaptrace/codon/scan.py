@@ -20,7 +20,7 @@ from adaptrace.codon.foregrounds import (
     Lineages,
     SkipError,
     branches_of,
-    restricted,
+    for_gene,
 )
 from adaptrace.codon.genes import Gene
 from adaptrace.codon.models import Model
@@ -29,8 +29,10 @@ from adaptrace.codon.prepare import Prepared, prepare
 from adaptrace.codon.rows import Outcome, SiteLines
 from adaptrace.codon.search import NO_FOREGROUND, Search
 from adaptrace.codon.settings import Settings
+from adaptrace.errors import examples
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import format_cell
+from adaptrace.genetics.codes import STOP, amino_acids
 from adaptrace.genetics.taxa import nodes_named
 from adaptrace.genetics.trees import Branches
 from adaptrace.stats.simd import Floats, Workspace
@@ -137,6 +139,15 @@ class _GeneScan:
         # The seed follows the data, so a gene's result is the same in any batch and by any name.
         own_seed = seed << 32 | zlib.crc32(symbols.tobytes())
         process = Process(frequencies, data.code)
+        if ((frequencies > 0) != (amino_acids(data.code) != STOP)).any() and not (
+            joined := process.joins(symbols)
+        ).all():
+            raise SkipError(
+                "no_likelihood",
+                "Some codons have frequency 0, and without them the change at site "
+                f"{data.columns[joined.argmin()] + 1} is impossible. Try other "
+                "`codon_frequencies`.",
+            )
         self.search = Search(
             data.tree, symbols, process, workspace, settings.random_starts, own_seed
         )
@@ -150,15 +161,17 @@ class _GeneScan:
         self._describe()
         self._fit_all(None, NO_FOREGROUND)
         for model in (models.M2A, models.M8):
-            p_values = [row.p_value for row in self.tables["other_tests"] if model.name in row.test]
+            names = [test.name for test in lrt.OTHER_TESTS if test.alt is model]
+            p_values = [row.p_value for row in self.tables["other_tests"] if row.test in names]
             if p_values and (self.settings.sites == "all" or min(p_values) <= self.settings.fdr):
                 self._write_sites(model.name, model, NO_FOREGROUND)
-        for name, lineages in self.design.foregrounds.items():
-            try:
-                kept, note = restricted(lineages, self.data.made_of, self.settings)
-            except SkipError as error:
-                _add_skip(self.outcome, name, error, self.settings, True)
+        for name, found in for_gene(self.design, self.data.made_of, self.settings):
+            if not isinstance(found, SkipError) and not self._n_known(found[0]):
+                found = SkipError("foreground_missing", "No site has data on both its sides.")
+            if isinstance(found, SkipError):
+                _add_skip(self.outcome, name, found, self.settings, True)
                 continue
+            kept, note = found
             self._fit_all(name, branches_of(kept))
             if "A_alt" in self.settings.fitted:
                 self._test_2(name, kept, note)
@@ -166,6 +179,10 @@ class _GeneScan:
         if not self.tables["tests"]:
             self.tables["tests"].append(rows.MainTestRow(self.name, None, "not_requested"))
         return self.outcome
+
+    def _n_known(self, lineages: Lineages) -> int:
+        """The most sites at which a foreground branch has data on both sides."""
+        return int(self.search.guess.sites[list(branches_of(lineages))].max())
 
     def _describe(self) -> None:
         data = self.data
@@ -179,6 +196,7 @@ class _GeneScan:
                 None if self.reference is None else self.taxa[self.reference],
                 " ".join(data.notes) or None,
                 self.source,
+                self.design.source,
             )
         )
         self.tables["stops"] += [rows.StopRow(self.name, *stop) for stop in data.stops]
@@ -211,11 +229,13 @@ class _GeneScan:
     def _test_2(self, name: str, lineages: Lineages, note: str) -> None:
         settings, data, foreground = self.settings, self.data, branches_of(lineages)
         outcome = self._outcome(lrt.TEST_2, foreground)
-        alt: rows.FitRow = self.tables["fits"][-1]
+        alt = next(row for row in reversed(self.tables["fits"]) if row.model == "A_alt")
         is_candidate, n_likely = outcome[-1] <= settings.fdr, nan
         if is_candidate or settings.sites == "all":
             beb = self._write_sites(name, models.A_ALT, foreground)
             n_likely = float(np.count_nonzero(beb > 0.95))
+        known = self._n_known(lineages)
+        thin = f"The foreground has data at only {known} sites." * (4 * known < len(data.columns))
         stops = [f"Masked {len(data.stops)} stop codons: see stops.tsv."] if data.stops else []
         self.tables["tests"].append(
             rows.MainTestRow(
@@ -224,16 +244,24 @@ class _GeneScan:
                 *outcome,
                 lrt.mixture_p(outcome[-2]),
                 alt.p2,
-                alt.omega2 if alt.p2 > 0 else nan,
+                nan if "omega2" in alt.unidentified else alt.omega2,
                 on_bound=alt.on_bound,
                 n_beb_95=n_likely,
-                message=" ".join(filter(None, [note, *data.notes, *stops])) or None,
+                lineages=examples(lineages, 10),
+                message=" ".join(filter(None, [note, thin, *data.notes, *stops])) or None,
             )
         )
         if is_candidate:
             self._list_selected(name, beb)
         if is_candidate and settings.diagnose:
-            hit, parts = diagnose(self.search, lineages, beb, data.symbols, data.columns)
+            hit, parts = diagnose(
+                self.search,
+                lineages,
+                self.design.descendants.get(name, ()),
+                beb,
+                data.symbols,
+                data.columns,
+            )
             self.tables["hits"].append(hit._replace(gene=self.name, foreground=name))
             shown = {key: getattr(hit, key) for key in ("omega2_low", "omega2_high", "cautions")}
             self.tables["tests"][-1] = self.tables["tests"][-1]._replace(**shown)

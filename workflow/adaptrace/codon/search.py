@@ -139,7 +139,8 @@ class Search:
         if alt.values["omega2"] == 1 or alt.shares[1] == 0:
             return [(alt if alt.lnl > null.lnl else null).moved(omega2=1.0)] * 2
         if alt.lnl > null.lnl + _NOTABLE:
-            back = climb_if_better(small, _adapted(alt, large.model, small), null)
+            # A null that falls short makes a false hit, so this climb is not given up.
+            back = climb_if_better(small, _adapted(alt, large.model, small), null, np.inf)
             if back is not null:
                 null, alt = back, climb_if_better(large, back.moved(omega2=1.0), alt)
         return [null, alt if alt.lnl > null.lnl else null.moved(omega2=1.0)]
@@ -198,14 +199,14 @@ def _adapted(
     return replace(start, lengths=fit.lengths * np.where(is_foreground, ratios[1], ratios[0]))
 
 
-def climb_if_better(surface: Surface, start: Fit, best: Fit) -> Fit:
+def climb_if_better(surface: Surface, start: Fit, best: Fit, patience: float = _PATIENCE) -> Fit:
     """The better of `best` and the top of the climb, which ends once it is futile or retraces."""
     top, curvature = surface.coordinates(best), surface.curvature(best)
 
     def is_futile(point: Point[Fit], gain: float) -> bool:
         offset = point.x - top
         retraces = point.value < best.lnl and offset @ curvature @ offset < _SAME_PEAK
-        return bool(retraces) or point.value + _PATIENCE * gain < best.lnl
+        return bool(retraces) or point.value + patience * gain < best.lnl
 
     found = surface.climb(
         start if start.curvature else replace(start, curvature=best.curvature), is_futile

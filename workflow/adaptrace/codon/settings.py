@@ -1,13 +1,12 @@
 """The inputs and settings of `branch_site`."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, NamedTuple, get_args
 
-import yaml
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field
 
+from adaptrace.genetics.choices import BranchChoices
 from adaptrace.settings import GeneticCode, InputFile, InputFiles, OneOrMore, Section, in_any_case
 
 ModelName = Literal[
@@ -24,66 +23,7 @@ _BRINGS = {
     "M8": ("M7", "M8a"),
     "two_ratio": ("M0", "two_ratio_null"),
 }
-_KINDS = {"tip": "tips", "tips": "tips", "stem": "stem", "clade": "clade"}
 _PACKED = (".gz", ".bz2", ".xz", ".zip", ".tgz")
-_FORMS = (
-    "Write `each`, a list of taxa, {stem: [A, B]} or {clade: [A, B]}; or a name for each of "
-    "several foregrounds, as in {apes: {stem: [A, B]}, human: C}"
-)
-
-
-class Choice(NamedTuple):
-    """Branches named by taxa: their own (`tips`), their ancestor's (`stem`), or `clade` for all."""
-
-    kind: str
-    taxa: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return "+".join(self.taxa) if self.kind == "tips" else f"{self.kind}({','.join(self.taxa)})"
-
-
-def _taxa(value: object) -> tuple[str, ...]:
-    entries = value if isinstance(value, list | tuple) else [value]
-    if not entries or not all(type(entry) in (str, int) for entry in entries):
-        raise ValueError(f"expected names of taxa, but found {value!r}. {_FORMS}")
-    names = [name.strip() for entry in entries for name in str(entry).split(",")]
-    return tuple(name for name in names if name) or _taxa(None)
-
-
-def _choices(value: object) -> list[Choice]:
-    if isinstance(value, list | tuple) and value:
-        return [choice for entry in value for choice in _choices(entry)]
-    if isinstance(value, str) and (written := re.fullmatch(r"(stem|clade)\((.+)\)", value)):
-        return [Choice(written[1], _taxa(written[2]))]
-    if not isinstance(value, dict) or not value:
-        return [Choice("tips", _taxa(value))]
-    if unknown := [key for key in value if key not in _KINDS]:
-        raise ValueError(f"'{unknown[0]}' is not `tips`, `stem` or `clade`. {_FORMS}")
-    return [Choice(_KINDS[kind], _taxa(taxa)) for kind, taxa in value.items()]
-
-
-def named_foregrounds(entries: list[Any]) -> dict[str, list[Choice]]:
-    if entries and all(isinstance(e, dict) and e and not _KINDS.keys() & e for e in entries):
-        return {str(name): _choices(value) for entry in entries for name, value in entry.items()}
-    choices = _choices(entries)
-    return {"+".join(map(str, choices)): choices}
-
-
-def _foreground(value: object) -> list[Any] | None:
-    """As a list. A word of the command line that starts with a brace or a bracket is YAML."""
-    entries = list(value) if isinstance(value, list | tuple) else [value]
-    try:
-        entries = [
-            yaml.safe_load(entry) if isinstance(entry, str) and entry[:1] in "{[" else entry
-            for entry in entries
-        ]
-    except yaml.YAMLError:
-        raise ValueError(f"{value!r} is not valid YAML. {_FORMS}") from None
-    word = entries[0].casefold() if len(entries) == 1 and isinstance(entries[0], str) else None
-    if value is None or word in ("marks", "each"):
-        return ["each"] if word == "each" else None
-    named_foregrounds(entries)
-    return entries
 
 
 class Inputs(Section):
@@ -96,11 +36,7 @@ class Inputs(Section):
 
 
 class Settings(Section):
-    foreground: Annotated[
-        list[Any] | None,
-        BeforeValidator(_foreground),
-        WithJsonSchema({"type": ["string", "array", "object", "null"]}, "validation"),
-    ] = None
+    foreground: BranchChoices = None
     """The branches to test: a list of taxa for their tip branches, `{stem: [A, B]}`,
     `{clade: [A, B]}`, a list of those, names for several foregrounds, or `each` for every branch in
     turn. Default: the tree's marks."""

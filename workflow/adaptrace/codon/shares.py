@@ -9,7 +9,7 @@ import numpy as np
 
 from adaptrace.stats.simd import Floats, inlined, kernel, summing
 
-_FLOOR = 1e-100  # keeps squared ratios finite
+FLOOR = 1e-100  # of a site's likelihood over its best class's. It keeps squared ratios finite
 
 
 @summing
@@ -21,7 +21,7 @@ def _slopes(
     for p in range(len(counts)):
         a, b, c, d = corners[0, p], corners[1, p], corners[2, p], corners[3, p]
         near, far = (1 - u) * a + u * b, (1 - u) * c + u * d
-        inverse = 1.0 / max((1 - v) * near + v * far, _FLOOR)
+        inverse = 1.0 / max((1 - v) * near + v * far, FLOOR)
         of_u, of_v = ((1 - v) * (b - a) + v * (d - c)) * inverse, (far - near) * inverse
         by_u += counts[p] * of_u
         by_v += counts[p] * of_v
@@ -66,8 +66,8 @@ def best_shares(corners: Floats, counts: Floats, u: float, v: float) -> tuple[fl
     for p in range(len(counts)):
         near = (1 - u) * corners[0, p] + u * corners[1, p]
         far = (1 - u) * corners[2, p] + u * corners[3, p]
-        mixed = max((1 - v) * near + v * far, _FLOOR)
-        if counts[p] == 1.0 and product > _FLOOR:
+        mixed = max((1 - v) * near + v * far, FLOOR)
+        if counts[p] == 1.0 and product > FLOOR:
             product *= mixed
         else:
             lnl, product = lnl + counts[p] * np.log(mixed) + np.log(product), 1.0

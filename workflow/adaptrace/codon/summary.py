@@ -11,8 +11,8 @@ from adaptrace.errors import UserError, examples
 _CAUTIONS = {
     "multiple_changes": "rest on a few codons with several changes, as double mutations give",
     "gc_bias": "have an excess of changes from A or T to G or C, as biased gene conversion gives",
-    "run_of_sites": "have selected sites in a run, as alignment errors give",
-    "beside_gaps": "have most of their selected sites beside gaps",
+    "run_of_sites": "have selected sites or changes in a run, as alignment errors give",
+    "beside_gaps": "have most of their signal beside gaps",
     "saturated": "have a saturated foreground branch",
     "empty_lineage": "have a foreground lineage with no changes",
     "one_lineage": "are not significant without one of their lineages",
@@ -46,7 +46,7 @@ def summarise(
     lines = [f"Fitted {is_fitted.sum():,} of {len(genes):,} genes."]
     lines += _foregrounds(designs, settings)
     if "A_alt" in settings.fitted:
-        lines += _findings(tests, settings)
+        lines += _findings(tests, tables["hits"], settings)
     lines += _other_findings(tables["other_tests"], settings)
     if not is_fitted.all():
         lines += [f"Caution: genes skipped: {(~is_fitted).sum():,}.", *_reasons(genes[~is_fitted])]
@@ -68,10 +68,14 @@ def _foregrounds(designs: Sequence[Design], settings: Settings) -> list[str]:
     if settings.foreground == ["each"] and design.foregrounds:
         lines.append("Each branch was the foreground in turn.")
     elif all(other.tree.names == design.tree.names for other in designs):
-        for name, lineages in list(design.foregrounds.items())[:10]:
+        for name, lineages in list(design.found.items())[:10]:
             count = len(branches_of(lineages))
             below = " and the branches below" if count > len(lineages) else ""
             lines.append(f"Foreground '{name}': {examples(lineages)}{below}.")
+    elif design.foregrounds:
+        lines.append(
+            "Each gene has its own tree. `lineages` in tests.tsv names the tested branches."
+        )
     if at_root := dict.fromkeys(name for own in designs for name in own.at_root):
         lines.append(
             f"Caution: {examples(at_root)} starts at the root, whose two branches merge in an "
@@ -80,7 +84,7 @@ def _foregrounds(designs: Sequence[Design], settings: Settings) -> list[str]:
     return lines
 
 
-def _findings(tests: pd.DataFrame, settings: Settings) -> list[str]:
+def _findings(tests: pd.DataFrame, checks: pd.DataFrame, settings: Settings) -> list[str]:
     hits = tests[tests["significant"] == "yes"].sort_values("p_value", kind="stable")
     n_tests, n_nominal = tests["p_value"].notna().sum(), (tests["p_value"] < 0.05).sum()
     lines = [
@@ -103,16 +107,28 @@ def _findings(tests: pd.DataFrame, settings: Settings) -> list[str]:
             for sign, meaning in _CAUTIONS.items()
             if sign in signs
         ]
-        lines.append(f"Hits with no sign of an artefact: {signs.get('none', 0):,}. See hits.tsv.")
+        clear = checks[(checks["significant"] == "yes") & (checks["cautions"] == "none")]
+        lines.append(
+            f"Hits with no caution: {len(clear):,}, of which "
+            f"{(clear['p_without'] <= 0.05).sum():,} keep p <= 0.05 without their codons of "
+            "several changes. See hits.tsv."
+        )
     return lines
+
+
+def _strongest(tests: pd.DataFrame) -> str:
+    genes = tests[tests["significant"] == "yes"].sort_values("p_value", kind="stable")["gene"]
+    return f": {examples(genes.unique(), 3)}" if len(genes) else ""
 
 
 def _other_findings(other: pd.DataFrame, settings: Settings) -> list[str]:
     lines = [
         f"{test}: {(own['significant'] == 'yes').sum():,} of {own['p_value'].notna().sum():,} "
-        f"significant at a false discovery rate of {settings.fdr:g}."
+        f"significant at a false discovery rate of {settings.fdr:g}{_strongest(own)}."
         for test, own in other.groupby("test", sort=False)
     ]
+    if "A_alt" not in settings.fitted:
+        lines.append("The estimates are in fits.tsv.")
     if (other["test"] == "test_1").any():
         lines.append(
             "Caution: test 1 also responds to relaxed constraint, so it shows no selection."

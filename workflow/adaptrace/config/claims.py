@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adaptrace.formats.files import write_text
-
-_FILE = ".outputs.json"
+from adaptrace.settings import CLAIMS_FILE
 
 
 class Claims(NamedTuple):
@@ -17,16 +16,16 @@ class Claims(NamedTuple):
 
 
 def read_claims(folder: Path) -> Claims:
-    if not (folder / _FILE).is_file():
+    if not (folder / CLAIMS_FILE).is_file():
         return Claims(None, set())
-    method, paths = json.loads((folder / _FILE).read_text("utf-8"))
+    method, paths = json.loads((folder / CLAIMS_FILE).read_text("utf-8"))
     return Claims(method, {Path(os.path.normpath(folder / path)) for path in paths})
 
 
 def _write(folder: Path, claims: Claims) -> None:
     if claims != read_claims(folder):
         paths = sorted(os.path.relpath(path, folder) for path in claims.paths)
-        write_text(folder / _FILE, json.dumps([claims.method, paths], indent=1))
+        write_text(folder / CLAIMS_FILE, json.dumps([claims.method, paths], indent=1))
 
 
 def claim(folder: Path, method: str, paths: Iterable[Path]) -> None:

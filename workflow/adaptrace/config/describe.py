@@ -77,7 +77,7 @@ def starter(method: str) -> str:
             lines += textwrap.wrap(
                 _explained(key), 100, initial_indent="      ## ", subsequent_indent="      ## "
             )
-            if section == "inputs" and key.name in described.starter:
+            if key.name in described.starter:
                 lines.append(f"      {key.name}: {described.starter[key.name]}")
             else:
                 lines.append(f"      # {key.name}: {key.default}".rstrip())

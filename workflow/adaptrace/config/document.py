@@ -69,6 +69,7 @@ class StepDeclaration(Section):
     outputs: dict[str, str]
     uses: list[str] = []
     per_batch: bool = False
+    caches: bool = False
     design: str | None = None
     given: list[str] = []
 
@@ -83,6 +84,7 @@ class Defaults(Section):
     seed: int
     report: str
     downloads: str
+    cache: str
     provenance: str
     steps: dict[str, dict[str, StepDeclaration]]
 

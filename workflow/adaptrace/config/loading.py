@@ -25,7 +25,7 @@ from adaptrace.errors import suggestion
 from adaptrace.settings import existing_files
 
 # The output that `{from: ANALYSIS}` means, where it is not the one named like the input.
-_USUAL_OUTPUT = {"counts": "genes", "table": "gene_table"}
+_USUAL_OUTPUT = {"counts": "genes", "table": "gene_table", "protein_rates": "fits"}
 
 
 def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
@@ -120,7 +120,9 @@ class _Locator:
 
     def __call__(self, value: object, key: str) -> list[Path]:
         if not isinstance(value, dict):
-            files = [_absolute(self.folder, path) for path in existing_files(value, self.folder)]
+            files = [
+                _absolute(self.folder, path) for path in existing_files(value, self.folder, key)
+            ]
             self.project.user_files.update(files)
             return files
         problems = Problems()

@@ -7,6 +7,7 @@ from typing import Any
 
 from adaptrace.codon import settings as codon
 from adaptrace.demo import settings as demo
+from adaptrace.expression import settings as expression
 from adaptrace.mk import settings as mk
 from adaptrace.population import settings as population
 from adaptrace.settings import Section
@@ -17,10 +18,16 @@ class Method:
     summary: str
     inputs: type[Section]
     settings: type[Section]
-    starter: dict[str, object]  # the inputs that `adaptrace init` fills in
+    starter: dict[str, object]  # the keys that `adaptrace init` fills in
     check: Callable[[Any, Any], None] = lambda _inputs, _settings: None
     batches: Callable[[Any, Mapping[Path, int]], int] = lambda _settings, _sizes: 1
 
+
+_EXPRESSION_STARTER: dict[str, object] = {
+    "matrix": "expression.tsv",
+    "tree": "species.nwk",
+    "transform": "log2",
+}
 
 METHODS = {
     "population_sites": Method(
@@ -50,11 +57,26 @@ METHODS = {
         {"alignments": "alignments/", "tree": "species.nwk"},
         batches=codon.n_batches,
     ),
+    "expression_modes": Method(
+        "find genes whose expression is constrained, or has shifted in some lineages",
+        expression.ModesInputs,
+        expression.ModesSettings,
+        _EXPRESSION_STARTER,
+        expression.check_modes,
+        expression.n_batches,
+    ),
+    "expression_landscape": Method(
+        "estimate drift and stabilising selection on expression, from all genes together",
+        expression.LandscapeInputs,
+        expression.LandscapeSettings,
+        _EXPRESSION_STARTER,
+    ),
     "simulate": Method(
         "simulate a study with known truth, or run a paper's experiments",
         demo.Inputs,
         demo.Settings,
         {},
-        batches=demo.n_batches,
+        demo.check,
+        demo.n_batches,
     ),
 }

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from adaptrace.config import stamps
 from adaptrace.config.claims import claim
-from adaptrace.config.document import WORK, StepDeclaration
+from adaptrace.config.document import WORK, StepDeclaration, defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.project import Analysis, Project
 
@@ -174,7 +174,13 @@ class Steps:
             inputs,
             outputs,
             str(log),
-            {"step": params},
+            {
+                "step": params,
+                "n_batches": n_batches,
+                "cache": str(self.project.results / defaults().cache),
+            }
+            if declared.caches
+            else {"step": params},
             sum(sizes.values()) / 1e6,
         )
 

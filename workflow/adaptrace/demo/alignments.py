@@ -17,7 +17,7 @@ from adaptrace.genetics.trees import Tree
 
 _KAPPA = 3.0
 # (((A,B),(C,D)) #1,((E,F),G),((H,I),J)), in synonymous substitutions per synonymous site.
-_TREE = Tree(
+TREE = Tree(
     (2, 2, 6, 5, 5, 6, 17, 9, 9, 11, 11, 17, 14, 14, 16, 16, 17, -1),
     tuple(
         name and f"species_{name}"
@@ -51,9 +51,9 @@ _SELECTION = ("positive", "relaxed", "none", "none", "none", "none")
 
 def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | str]) -> None:
     """`paths` has the keys of the step `simulate_alignments`."""
-    process, tips = even_process(), list(_TREE.tips)
-    lengths = 3 * np.array(_TREE.lengths[:-1]) / process.rate(_KAPPA, 1.0)
-    evolver, foreground = Evolver(_TREE, lengths, process, _KAPPA), _TREE.marks.index("1")
+    process, tips = even_process(), list(TREE.tips)
+    lengths = 3 * np.array(TREE.lengths[:-1]) / process.rate(_KAPPA, 1.0)
+    evolver, foreground = Evolver(TREE, lengths, process, _KAPPA), TREE.marks.index("1")
     genes = gene_names(settings.alignments)
     truth = pd.DataFrame({"gene": genes, "selection": np.resize(_SELECTION, len(genes))})
     with atomic(paths["alignments"]) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -61,7 +61,7 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
             rng = np.random.default_rng([seed, 0, 1 + number])
             n_codons = int(np.clip(rng.lognormal(np.log(400), 0.4), 100, 2000))
             of_sites = rng.choice([0.02, 0.2, 1.0], n_codons, p=[0.55, 0.3, 0.15])
-            omegas = np.tile(of_sites, (_TREE.n_branches, 1))
+            omegas = np.tile(of_sites, (TREE.n_branches, 1))
             if selection == "positive":
                 omegas[foreground, rng.random(n_codons) < 0.15] = 10.0
             elif selection == "relaxed":
@@ -77,5 +77,5 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
             )
             # A ZipInfo carries no time of day, so a rerun gives the same file.
             archive.writestr(zipfile.ZipInfo(f"{gene}.fa"), "".join(records), zipfile.ZIP_DEFLATED)
-    write_text(paths["tree"], format_tree(_TREE) + "\n")
+    write_text(paths["tree"], format_tree(TREE) + "\n")
     write_table(truth, paths["selected_genes"])

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from adaptrace.codon import settings as codon
 from adaptrace.mk import settings as mk
-from adaptrace.settings import Section
+from adaptrace.settings import InputFile, Section
 
 _KEYS = {
     "clade": {
@@ -19,18 +19,24 @@ _KEYS = {
         "noncoding_snps",
         "missing_rate",
         "alignments",
+        "expressed",
     },
     "mk_regression": {"replicates", "sites"},
     "branch_site": {"replicates"},
+    "expression_modes": {"replicates"},
+    "expression_landscape": {"replicates"},
 }
 
 
 class Inputs(Section):
-    pass
+    tree: InputFile | None = None
+    """The expression designs: a tree with lengths, in place of the stand-in."""
 
 
 class Settings(Section):
-    design: Literal["clade", "mk_regression", "branch_site"] = "clade"
+    design: Literal[
+        "clade", "mk_regression", "branch_site", "expression_modes", "expression_landscape"
+    ] = "clade"
     """`clade` writes the raw files of a study; the others run that method's paper's experiments."""
     genes: Annotated[int, Field(ge=20, le=100_000)] = 1200
     """`clade`: coding genes, of about 500 codons each."""
@@ -46,6 +52,8 @@ class Settings(Section):
     """`clade`: the share of genotypes that is missing."""
     alignments: Annotated[int, Field(ge=1, le=100_000)] = 60
     """`clade`: how many of the genes also get a codon alignment of ten species."""
+    expressed: Annotated[int, Field(ge=1, le=100_000)] = 600
+    """`clade`: how many also get expression values in those species."""
     replicates: Annotated[int, Field(ge=1, le=10_000)] = 10
     """Data sets per experiment of a paper. `branch_site` takes five times as many for its nulls."""
     sites: Annotated[int, Field(ge=1000, le=100_000_000)] = 10_000_000
@@ -64,6 +72,11 @@ class Settings(Section):
                     f"`{changed[0]}` applies to `design: {design}`. Set that, or remove it"
                 )
         return self
+
+
+def check(inputs: Inputs, settings: Settings) -> None:
+    if inputs.tree and not settings.design.startswith("expression"):
+        raise ValueError("`tree` applies to the expression designs. Choose one, or remove it")
 
 
 def n_batches(settings: Settings, _sizes: Mapping[Path, int]) -> int:

@@ -114,11 +114,21 @@ def _checked(records: list[_Record]) -> Alignment:
     letters = np.frombuffer(bytearray(plain), np.uint8).reshape(len(records), -1)
     if b"." in plain:
         dots = letters == ord(".")
-        # Dots that only ever fill whole codons are gaps: PAML's would also stand beside changes.
-        are_gaps = dots.shape[1] % 3 == 0 and (dots[:, ::3].repeat(3, axis=1) == dots).all()
-        letters[dots if are_gaps and not dots.all(axis=1).any() else (0, dots[0])] = ord("-")
-        letters = np.where(letters == ord("."), letters[0], letters)
+        letters = np.where(
+            dots, ord("-") if _dots_are_gaps(letters) else letters[0], letters
+        ).astype(np.uint8)
     return Alignment([record.name for record in records], letters)
+
+
+def _dots_are_gaps(letters: NDArray[np.uint8]) -> bool:
+    """PAML's dots repeat the first sequence, so they would also stand for the codons that do."""
+    codons = letters[:, : letters.shape[1] // 3 * 3].reshape(len(letters), -1, 3)
+    spelt = np.isin(codons[1:], list(b"ACGT")).all(axis=2)
+    repeats = spelt & (codons[1:] == codons[0]).all(axis=2)
+    n_dots = np.count_nonzero(letters == ord("."))
+    return bool(
+        (letters[0] == ord(".")).any() or repeats.sum() > max(0.2 * spelt.sum(), n_dots / 30)
+    )
 
 
 def _not_nucleotides(records: list[_Record]) -> AlignmentError:

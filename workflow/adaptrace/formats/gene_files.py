@@ -22,8 +22,10 @@ _SUFFIXES = re.compile(
     re.IGNORECASE,
 )
 _COMPANION = re.compile(
-    r"^(readme|licen[cs]e|md5sums?|sha\d+sums?|checksums?)([._-]|$)|^(thumbs\.db|desktop\.ini)$|~$"
-    r"|\.(fai|gzi|md5|sha256|md|log|ctl|csv|tsv|json|ya?ml|html|pdf|png|xlsx|docx)(\.gz)?$",
+    r"^(readme|licen[cs]e|md5sums?|sha\d+sums?|checksums?)([._-](?!.*\.(fa|fna|phy))|$)"
+    r"|^(thumbs\.db|desktop\.ini)$|~$"
+    r"|\.(fai|gzi|md5|sha256|md|log|ctl|csv|tsv|json|ya?ml|html|pdf|png|xlsx|docx|faa|pep"
+    r"|iqtree|mldist|ckp|model)(\.gz)?$",
     re.IGNORECASE,
 )
 _ARCHIVE = re.compile(r"\.(zip|tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)

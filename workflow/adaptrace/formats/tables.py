@@ -28,7 +28,19 @@ _FORMULA = r"^([=+\-@].)"
 _GUARDED = r"^'([=+\-@].)"
 # These are text even where they look like a number or like NA.
 _NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term"}
-_NAME_COLUMNS |= {"foreground", "branch", "taxon", "sequence", "lineage"}
+_NAME_COLUMNS |= {
+    "foreground",
+    "branch",
+    "condition",
+    "regimes",
+    "species",
+    "left_out",
+    "other_species",
+    "conditions",
+    "taxon",
+    "sequence",
+    "lineage",
+}
 
 
 def folded(name: str) -> str:
@@ -138,6 +150,10 @@ class Table:
     def numbers(self, name: str, *, counts: bool = False) -> "pd.Series[float]":
         """A column as floats, NaN where missing. `counts` are expected to be mostly whole."""
         column = self.require(name)
+        with suppress(ValueError):
+            plain = self.cells[column].astype("float64[pyarrow]").astype(float)
+            if not counts and np.isfinite(plain).all():
+                return plain
         cells = self._known(column)
         for mark in ",." if counts else ",":
             marked = cells[cells.str.contains(mark, regex=False)]

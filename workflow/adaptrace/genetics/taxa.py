@@ -62,10 +62,16 @@ def branch_names(tree: Tree) -> list[str]:
     first_tips: list[str] = []
     uses = Counter(tree.names)
     for label, children in zip(tree.names, tree.children, strict=True):
-        first_tips.append(first_tips[children[0]] if children else label)
+        # In alphabetical order, so that a name does not depend on how the tree was written.
+        pair = sorted(first_tips[child] for child in children)[:2] or [label]
+        first_tips.append(pair[0])
         is_own = not children or (uses[label] == 1 and label[:1].isalpha())
-        names.append(label if is_own else f"stem({first_tips[-1]},{first_tips[children[-1]]})")
+        names.append(label if is_own else f"stem({pair[0]},{pair[-1]})")
     return names
+
+
+def mark_name(mark: str) -> str:
+    return "marked" if mark == "1" else f"marked_{mark}" if mark.isdigit() else mark
 
 
 def nodes_named(tree: Tree, name: str) -> list[int]:

@@ -33,7 +33,7 @@ def _newton_step(point: Point[Detail], curvature: Floats, box: Box) -> Floats:
     least, most = box.low - x, box.high - x
     free = np.where(gradient > 0, most, -least) > 0
     step = np.zeros(len(x))
-    while free.any():
+    for _ in range(np.count_nonzero(free)):
         rows = curvature[free]
         step[free] = 0.0
         step[free] = np.linalg.solve(rows[:, free], gradient[free] - rows @ step)
@@ -45,6 +45,8 @@ def _newton_step(point: Point[Detail], curvature: Floats, box: Box) -> Floats:
         ratios = np.where(outside, clipped / np.where(outside, step, 1.0), np.inf)
         stops = outside & ((gradient * step > 0) | (ratios <= ratios.min()))
         step, free = np.where(stops, clipped, step), free & ~stops
+        if not free.any():
+            break
     if gradient @ step <= 0:
         step = np.clip(gradient / np.diag(curvature), least, most)
     return step
@@ -77,10 +79,12 @@ def climb(
     point, curvature = evaluate(np.clip(start, box.low, box.high)), curvature.copy()
     last_gain = 0.0
     for _ in range(max_steps):
+        if not np.isfinite(point.gradient).all():
+            break
         step = _newton_step(point, curvature, box)
         slope = float(point.gradient @ step)
-        if not slope > 1e-4 * tolerance or (slope < 2 * tolerance and last_gain < 10 * tolerance):
-            return point, curvature, bool(np.isfinite(slope))
+        if slope < 1e-4 * tolerance or (slope < 2 * tolerance and last_gain < 10 * tolerance):
+            return point, curvature, True
         if give_up(point, max(slope, last_gain)):
             break
         size = 1 / max(1.0, float(np.abs(step / box.reach).max()))

@@ -1,4 +1,4 @@
-"""Rows of 64 numbers, such as codon states or genes, as values that numba keeps in vector registers.
+"""Rows of 64 numbers, such as codon states or genes, that numba keeps in vector registers.
 
 numba's loop vectoriser cannot hold a block of sums in registers, which is what makes a small matrix
 product fast. LLVM splits these vectors to fit any processor. Arrays are C-ordered, shape (n, 64).

@@ -1,0 +1,16 @@
+import pickle
+from typing import TYPE_CHECKING
+
+from adaptrace.expression.modes import Plan
+from adaptrace.expression.settings import ModesInputs, ModesSettings
+from adaptrace.formats.files import atomic
+from adaptrace.jobs import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0], snakemake.rule):
+    step = snakemake.params.step
+    plan = Plan.of(ModesInputs(**step["inputs"]), ModesSettings(**step["settings"]), step["seed"])
+    with atomic(snakemake.output.plan) as scratch:
+        scratch.write_bytes(pickle.dumps(plan))

@@ -1,0 +1,66 @@
+"""Genes' expression beside the tree, and what the figures of both methods share."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from adaptrace.plotting import GREY, PALETTE, draw_tree, say, short_labels, styled, tree_rows
+
+_MAX_LABELLED_TIPS = 60
+_MOST_PANELS = 24
+
+
+def grid(
+    names: Sequence[object], columns: int, size: tuple[float, float], nothing: str
+) -> tuple[Figure, list[Axes]]:
+    """A titled panel for each name, or a few words if there is none."""
+    names = short_labels([str(name) for name in names[:_MOST_PANELS]])
+    columns = max(min(columns, len(names)), 1)
+    rows = max(-(-len(names) // columns), 1)
+    figure = Figure(figsize=(max(size[0] * columns, 5), size[1] * rows + 0.3 if names else 1))
+    if not names:
+        say(figure.subplots(), nothing)
+    panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(names))]
+    for axes, name in zip(panels, names, strict=True):
+        axes.set_title(name)
+    return figure, panels
+
+
+@styled()
+def genes(shown: pd.DataFrame) -> Figure:
+    panels = shown.groupby("panel")
+    if not len(panels):
+        return grid([], 1, (5, 1), "There is no gene to draw.")[0]
+    n_tips = shown.loc[~shown["node"].isin(shown["parent_node"]), "node"].nunique()
+    n_rows = -(-len(panels) // 2)
+    figure = Figure(figsize=(10, n_rows * (0.9 + 0.16 * min(n_tips, _MAX_LABELLED_TIPS))))
+    cells = figure.add_gridspec(n_rows, 4, width_ratios=[1, 2, 1, 2])
+    for place, (_, rows) in enumerate(panels):
+        nodes = rows.drop_duplicates("node")
+        parents = (nodes["parent_node"] - 1).tolist()
+        y, tips = tree_rows(parents)
+        colours = [
+            PALETTE[(regime - 1) % len(PALETTE)] if regime else GREY for regime in nodes["regime"]
+        ]
+        left, right = (
+            figure.add_subplot(cells[place // 2, 2 * (place % 2) + side]) for side in (0, 1)
+        )
+        draw_tree(left, parents, nodes["depth"].tolist(), y, colours[:-1])
+        values = rows.dropna(subset="value")
+        own = values["node"] - 1
+        right.scatter(
+            values["value"], [y[n] for n in own], 14, [colours[n] for n in own], alpha=0.8, lw=0
+        )
+        tips = tips[:: -(-len(tips) // _MAX_LABELLED_TIPS)]
+        right.set_yticks(
+            [y[tip] for tip in tips], short_labels(nodes["species"].iloc[tips].tolist(), 20), size=8
+        )
+        right.set(ylim=left.get_ylim(), xlabel=f"Expression ({nodes['note'].iloc[0]})")
+        right.grid(axis="y", color="#EEEEEE")
+        right.set_axisbelow(True)
+        right.set_title(
+            ", ".join(short_labels([nodes[key].iloc[0]], 22)[0] for key in ("gene", "condition"))
+        )
+    return figure

@@ -1,0 +1,328 @@
+"""Bedford and Hartl (2009): drift and stabilising selection from the divergence of all genes."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from adaptrace.errors import UserError, examples
+from adaptrace.expression.estimates import estimates, flag_names
+from adaptrace.expression.fit import in_chunks
+from adaptrace.expression.likelihood import Model, Summaries
+from adaptrace.expression.null import Tail, calibrations
+from adaptrace.expression.phylogeny import Phylogeny
+from adaptrace.expression.settings import LandscapeInputs, LandscapeSettings
+from adaptrace.expression.shown import shown_genes
+from adaptrace.expression.statistics import ratio, variance_fits
+from adaptrace.expression.study import Condition, Study, described, read_study
+from adaptrace.formats.tables import read_table
+from adaptrace.stats.curves import fit_curves
+from adaptrace.stats.fdr import q_values
+from adaptrace.stats.simd import Floats
+
+FEWEST_GENES = 50
+_WINDOWS = 16
+_WINDOW_COLUMNS = [
+    "condition",
+    "window",
+    "rank",
+    "protein_rate",
+    "parameter",
+    "estimate",
+    "low",
+    "high",
+]
+_NULL_RANGE = 4.0  # a gene's p-value is the largest over lambdas within this factor of its own
+
+log = logging.getLogger(__name__)
+
+
+def standardised(means: Floats, present: Floats) -> Floats:
+    """Each species (a row) to mean 0 and variance 1 over its genes, with 0 where missing."""
+    n = np.maximum(present.sum(axis=1, keepdims=True), 2)
+    centred = (means - means.sum(axis=1, keepdims=True) / n) * present
+    spread = np.sqrt((centred**2).sum(axis=1, keepdims=True) / (n - 1))
+    scaled: Floats = centred / np.maximum(spread, 1e-300)
+    return scaled
+
+
+class PairCurve:
+    """Half the mean squared difference of each pair of species is v (1 - exp(-lambda d))."""
+
+    def __init__(self, phylogeny: Phylogeny, present: Floats) -> None:
+        self.pairs = np.nonzero(np.triu(present @ present.T >= FEWEST_GENES / 5, 1))
+        self.distances = phylogeny.distances[self.pairs]
+
+    def variances(self, values: Floats, present: Floats) -> Floats:
+        if present.all():
+            squares, n = (values**2).sum(axis=1)[:, None], values.shape[1]
+        else:
+            squares, n = values**2 @ present.T, np.maximum(present @ present.T, 1)
+        variances: Floats = ((squares + squares.T - 2 * values @ values.T) / (2 * n))[self.pairs]
+        return variances
+
+    def parameters(self, variances: Floats) -> dict[str, Floats]:
+        """For each row of `variances`. Infinite or 0 where the curve is flat or straight."""
+        rate, plateau, slope, r_squared = fit_curves(
+            self.distances, variances, lambda z: -np.expm1(-z)
+        )
+        with np.errstate(divide="ignore"):
+            return {
+                "lambda": rate,
+                "sigma": np.sqrt(2 * slope),
+                "equilibrium_variance": plateau,
+                "ns": 1 / (4 * plateau),
+                "half_life": np.log(2) / rate,
+                "drift_time": 1 / (2 * slope),
+                "r_squared": r_squared,
+            }
+
+    def resampled(
+        self,
+        values: Floats,
+        present: Floats,
+        resamples: int,
+        rng: np.random.Generator,
+        rescales: bool,
+    ) -> dict[str, Floats]:
+        """The estimates, then those of each resample of the genes."""
+        variances, n = [self.variances(values, present)], values.shape[1]
+        values, present = np.ascontiguousarray(values.T), np.ascontiguousarray(present.T)
+        for _ in range(resamples):
+            genes = rng.integers(n, size=n)
+            own, has = values[genes].T, present[genes].T
+            variances.append(self.variances(standardised(own, has) if rescales else own, has))
+        return self.parameters(np.array(variances))
+
+
+def _with_interval(values: Floats, is_open: bool) -> tuple[float, float, float]:
+    low, high = np.quantile(values[1:], [0.025, 0.975], method="inverted_cdf")
+    return np.nan if is_open and values[0] in (0, np.inf) else values[0], low, high
+
+
+def _conversions(found: dict[str, Floats], settings: LandscapeSettings) -> dict[str, Floats]:
+    years, generations = settings.years_per_unit, settings.generations_per_year
+    converted = (
+        {f"{key}_years": found[key] * years for key in ("half_life", "drift_time")} if years else {}
+    )
+    if years and generations:
+        converted |= {
+            f"{key}_generations": found[key] * years * generations
+            for key in ("half_life", "drift_time")
+        }
+        converted["variance_per_generation"] = found["sigma"] ** 2 / (years * generations)
+    return converted
+
+
+def nearby_p(tails: list[Tail], statistics: Floats, alpha: Floats) -> Floats:
+    """Slow drift mimics a low variance ever better as lambda falls, so no one lambda is the worst."""
+    grid = np.array([tail.null.alpha for tail in tails])[:, None]
+    is_near = np.abs(np.log(np.clip(alpha, grid[0], grid[-1]) / grid)) <= np.log(_NULL_RANGE)
+    p_values: Floats = (np.array([tail.p_values(statistics) for tail in tails]) * is_near).max(
+        axis=0
+    )
+    return p_values
+
+
+def gene_tests(
+    phylogeny: Phylogeny,
+    genes: Summaries,
+    complete: Floats,
+    settings: LandscapeSettings,
+    seed: int,
+    cache: Path | None,
+) -> pd.DataFrame:
+    model = Model.one_optimum(phylogeny, has_random_root=True)
+
+    def compute(own: Summaries) -> dict[str, Floats]:
+        neutral, free, variance = variance_fits(model, own)
+        fits = {"lnL_neutral": neutral.lnl, "lnL": free.lnl, "statistic": ratio(neutral, free)}
+        return (
+            fits | estimates(model, own, free) | {"variance": variance, "null_alpha": neutral.alpha}
+        )
+
+    found = in_chunks(genes, compute)
+    p_values = p_chi2 = chdtrc(1, found["statistic"])
+    if settings.rule == "simulated":
+        p_values, statistics = np.zeros(len(genes)), found["statistic"] * (found["variance"] < 1)
+        for own, calibration in calibrations(
+            "variance", model, genes, complete, None, settings.null_draws, seed
+        ):
+            p_own = nearby_p(calibration.tails(cache), statistics[own], found["null_alpha"][own])
+            p_values[own] = np.maximum(p_values[own], p_own)
+    return pd.DataFrame(
+        {
+            "optimum": found["optima"][0],
+            "lambda": found["alpha"],
+            "sigma": np.sqrt(found["sigma2"]),
+            "equilibrium_variance": found["equilibrium_variance"],
+            "flags": flag_names(found["flags"]),
+            **{key: found[key] for key in ("lnL_neutral", "lnL", "statistic")},
+            "p_value": p_values,
+            "q_value": q_values(p_values),
+            "p_value_chi2": p_chi2,
+            "q_value_chi2": q_values(p_chi2),
+            "variance_among_species": (
+                ((genes.means - genes.means.sum(axis=0) / genes.n_species) * genes.counts) ** 2
+            ).sum(axis=0)
+            / (genes.n_species - 1),
+        }
+    )
+
+
+def read_protein_rates(path: Path) -> "pd.Series[float]":
+    """The first rate of each gene: in a scan's fits, that of the simplest model."""
+    table = read_table(path, ["protein_rate", "rate"])
+    column = table.find("protein_rate", "rate", "dn") or table.require("protein_rate")
+    rates = table.numbers(column).set_axis(table.text(table.gene_column())).dropna()
+    return rates[~rates.index.duplicated()]
+
+
+def _windows(
+    curve: PairCurve,
+    values: Floats,
+    present: Floats,
+    rates: Floats,
+    settings: LandscapeSettings,
+    rng: np.random.Generator,
+) -> Iterator[tuple[object, ...]]:
+    order = np.argsort(rates, kind="stable")[: np.isfinite(rates).sum()]
+    size = int(settings.window * len(order))
+    for number, start in enumerate(
+        np.linspace(0, len(order) - size, _WINDOWS).astype(int) if size >= FEWEST_GENES / 5 else (),
+        1,
+    ):
+        own = order[start : start + size]
+        found = curve.resampled(
+            values[:, own], present[:, own], max(settings.resamples // 5, 20), rng, False
+        )
+        for key in ("sigma", "equilibrium_variance"):
+            yield (
+                number,
+                (start + size / 2) / len(order),
+                np.median(rates[own]),
+                key,
+                *_with_interval(found[key], True),
+            )
+
+
+def _of_condition(
+    study: Study,
+    condition: Condition,
+    rates: "pd.Series[float] | None",
+    settings: LandscapeSettings,
+    seed: int,
+    cache: Path | None,
+) -> dict[str, pd.DataFrame]:
+    log.info("Fitting %s", condition.name)
+    present, rng = 1.0 * (condition.counts[:, condition.fitted] > 0), np.random.default_rng(seed)
+    values, curve = (
+        standardised(condition.means[:, condition.fitted], present),
+        PairCurve(study.phylogeny, present),
+    )
+    if len(np.unique(curve.distances[curve.distances > 0].round(12))) < 2:
+        raise UserError(
+            f"In {condition.name}, all pairs of species are equally far apart, so no curve can be "
+            "fitted.\nGive a tree with some structure."
+        )
+    found = curve.resampled(values, present, settings.resamples, rng, True)
+    rows = [
+        (key, *_with_interval(own, key != "r_squared"))
+        for key, own in (found | _conversions(found, settings)).items()
+    ]
+    summaries = Summaries(values, present, np.zeros(len(condition.fitted)))
+    genes = gene_tests(
+        study.phylogeny, summaries, np.minimum(condition.replicates, 1), settings, seed, cache
+    )
+    windows = []
+    if rates is not None:
+        genes["protein_rate"] = rates.reindex(condition.genes[condition.fitted]).to_numpy()
+        rho = genes[["protein_rate", "variance_among_species"]].corr("spearman").iloc[0, 1]
+        rows.append(("protein_rate_correlation", rho, np.nan, np.nan))
+        windows = [
+            (condition.name, *row)
+            for row in _windows(
+                curve, values, present, genes["protein_rate"].to_numpy(), settings, rng
+            )
+        ]
+    first, second = (np.array(study.phylogeny.species, object)[side] for side in curve.pairs)
+    pairs = {
+        "species": first,
+        "other_species": second,
+        "distance": curve.distances,
+        "variance": curve.variances(values, present),
+    }
+    return {
+        "parameters": pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high"]).assign(
+            condition=condition.name
+        ),
+        "genes": condition.rows(genes.assign(condition=condition.name).set_axis(condition.fitted)),
+        "pairs": pd.DataFrame({"condition": condition.name, **pairs}),
+        "windows": pd.DataFrame(windows, columns=_WINDOW_COLUMNS),
+    }
+
+
+def run(
+    inputs: LandscapeInputs, settings: LandscapeSettings, seed: int, cache: Path | None = None
+) -> dict[str, Any]:
+    study = read_study(inputs, settings)
+    if few := [
+        f"{own.name} has {len(own.fitted)}"
+        for own in study.conditions
+        if len(own.fitted) < FEWEST_GENES
+    ]:
+        raise UserError(
+            f"Species are standardised over genes, which takes {FEWEST_GENES} usable ones, and "
+            f"{examples(few)}.\nGive the table of all genes."
+        )
+    rates = read_protein_rates(inputs.protein_rates) if inputs.protein_rates else None
+    if rates is not None and not any(rates.index.isin(own.genes).any() for own in study.conditions):
+        raise UserError(
+            f"{inputs.protein_rates} has genes such as {examples(rates.index, 3)}, and none of "
+            f"{examples(study.conditions[0].genes, 3)}.\nUse the same kind of id in both."
+        )
+    parts = [_of_condition(study, own, rates, settings, seed, cache) for own in study.conditions]
+    tables = {key: pd.concat([part[key] for part in parts], ignore_index=True) for key in parts[0]}
+    ranked = tables["genes"].sort_values(["p_value", "gene"], kind="stable")
+    note = [
+        f"v = {row.equilibrium_variance:.2g}, q = {row.q_value:.2g}"
+        if row.status == "ok"
+        else row.status
+        for row in ranked.itertuples()
+    ]
+    return tables | {
+        "shown": shown_genes(study, ranked.assign(note=note), settings.plot_genes, {}),
+        "summary": _summary(study, tables, settings),
+    }
+
+
+def _summary(study: Study, tables: dict[str, pd.DataFrame], settings: LandscapeSettings) -> str:
+    lines, genes = described(study), tables["genes"]
+    found = tables["parameters"].set_index(["parameter", "condition"]).sort_index()
+    for own in study.conditions[:12]:
+        parts = (
+            "{} {:.3g} ({:.3g} to {:.3g})".format(
+                key.replace("_", " "), *found.loc[key, own.name]
+            ).replace("nan (", "not identified (")
+            for key in ("lambda", "sigma", "equilibrium_variance", "ns")
+        )
+        lines.append(f"{own.name}: {', '.join(parts)}.")
+    lines.append(
+        "Genes with an equilibrium variance below 1: "
+        f"{((genes['q_value'] <= settings.fdr) & ~(genes['equilibrium_variance'] > 1)).sum():,} "
+        f"of {genes['p_value'].notna().sum():,}, at a false discovery rate of {settings.fdr:g}. "
+        f"By the paper's rule, {(genes['p_value_chi2'] < 0.05).sum():,} have p < 0.05."
+    )
+    if len(poor := found.loc["r_squared"].query("estimate < 0.5")):
+        lines.append(
+            "Caution: the curve explains under half of the variance among pairs in "
+            f"{examples(poor.index)}. The intervals come from resampling genes, and leave out "
+            "such misfit."
+        )
+    if "protein_rate" in genes and tables["windows"].empty:
+        lines.append("Caution: too few genes have a protein rate for sliding windows.")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,79 @@
+"""What the design could detect, so that a lack of calls is not read as a lack of selection."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptrace.expression.calls import Calls
+from adaptrace.expression.fit import Fit
+from adaptrace.expression.null import Test, largest_p
+from adaptrace.expression.regimes import Painting
+from adaptrace.expression.simulate import evolve, observe, shifted
+from adaptrace.expression.statistics import statistics_of
+from adaptrace.stats.simd import Floats
+
+SHIFTS = (1, 2, 4, 8, 16, 32)  # in standard deviations among species
+HALF_LIVES = (0.5, 0.2, 0.1, 0.03, 0.01)  # in tree heights
+SELECTED_SHARE = {"adaptive": 0.05, "constrained": 0.5}  # of genes, for the power after FDR
+_GENES = 640
+
+
+class PowerRow(NamedTuple):
+    condition: str
+    test: str
+    regimes: str | None
+    effect: float
+    power_at_5_percent: float
+    power_after_fdr: float
+
+
+def power_after_fdr(p_values: Floats, share: float, fdr: float) -> float:
+    """Of genes with these p-values, if they are this share of many and the rest are null."""
+    ordered = np.sort(p_values)
+    found = np.arange(1, len(ordered) + 1) / len(ordered)
+    return float(found[ordered <= fdr * ((1 - share) * ordered + share * found)].max(initial=0))
+
+
+def power(calls: Calls) -> Iterator[PowerRow]:
+    """On complete genes, with the alpha and the noise of real ones."""
+    plan, condition = calls.plan, calls.condition
+    rng, phylogeny = np.random.default_rng(plan.seed), plan.study.phylogeny
+    n = _GENES // 5 if plan.is_each else _GENES
+    real = Fit(np.zeros(n), calls.fits["points"][:, rng.integers(len(calls.genes), size=n)])
+    counts, noise = np.tile(condition.replicates[:, None], n), real.nugget / (1 + real.nugget)
+    within = noise * condition.replicates.sum() / np.count_nonzero(condition.replicates)
+
+    def p_values(
+        alpha: Floats, moved: Floats | float, tests: list[Test], painting: Painting | None
+    ) -> Floats:
+        values = evolve(phylogeny, alpha, rng) * np.sqrt(1 - noise) + moved
+        genes, model = (
+            observe(values, counts, within, 0.0, rng),
+            painting.model if painting else plan.model,
+        )
+        tails = [
+            calls.done[plan.calibrations(condition, test, painting)[0][1].key] for test in tests
+        ]
+        found: Floats = np.max(
+            [
+                largest_p(own, statistics_of(test, model, genes))
+                for own, test in zip(tails, tests, strict=True)
+            ],
+            axis=0,
+        )
+        return found
+
+    def row(test: str, name: str | None, effect: float, found: Floats) -> PowerRow:
+        after_fdr = power_after_fdr(found, SELECTED_SHARE[test], plan.settings.fdr)
+        return PowerRow(condition.name, test, name, effect, float((found < 0.05).mean()), after_fdr)
+
+    for half_life in HALF_LIVES:
+        found = p_values(np.full(n, np.log(2) / half_life), 0.0, plan.constrained_tests, None)
+        yield row("constrained", None, half_life, found)
+    for painting in plan.paintings:
+        for shift in SHIFTS if plan.calibrations(condition, "adaptive", painting) else ():
+            found = p_values(
+                real.alpha, shift * shifted(painting.model, real.alpha), ["adaptive"], painting
+            )
+            yield row("adaptive", painting.name, shift, np.minimum(found * len(plan.paintings), 1))

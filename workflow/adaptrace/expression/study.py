@@ -1,0 +1,209 @@
+"""All the inputs of an expression analysis, checked, transformed and summarised."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from adaptrace.errors import UserError, examples, suggestion, tally
+from adaptrace.expression.likelihood import Summaries, summarised
+from adaptrace.expression.matrix import Block, read_blocks
+from adaptrace.expression.phylogeny import Phylogeny
+from adaptrace.expression.samples import Species, read_samples, sex_and_organ
+from adaptrace.expression.settings import CommonInputs, CommonSettings
+from adaptrace.formats.newick import read_tree
+from adaptrace.genetics.taxa import branch_names
+from adaptrace.genetics.trees import Tree
+from adaptrace.stats.simd import Floats, Integers
+
+MAX_SPECIES = 2_000
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One tissue and sex. Genes are in the order of their names, and species in the tree's."""
+
+    name: str
+    sex: str | None
+    organ: str
+    genes: NDArray[np.object_]
+    status: NDArray[np.object_]
+    species: Integers  # of each sample
+    values: Floats  # (samples, genes), transformed
+    levels: Floats  # (species, genes): the means before any log
+    means: Floats
+    counts: Floats
+    squares: Floats
+
+    @cached_property
+    def fitted(self) -> Integers:
+        return np.flatnonzero(self.status == "ok")
+
+    @cached_property
+    def replicates(self) -> Floats:
+        """Of each species, where no value is missing."""
+        return np.bincount(self.species, minlength=len(self.means)).astype(float)
+
+    @cached_property
+    def whole(self) -> Summaries:
+        return self.summaries(self.fitted)
+
+    def rows(self, results: pd.DataFrame | None) -> pd.DataFrame:
+        """Every gene, with its `results` if it was fitted. These are indexed by `fitted`."""
+        genes = pd.DataFrame({"gene": self.genes, "status": self.status})
+        return (genes if results is None else genes.join(results)).assign(condition=self.name)
+
+    def summaries(self, genes: Integers, without: Integers | None = None) -> Summaries:
+        parts = [own[:, genes] for own in (self.means, self.counts, self.squares)]
+        for part in parts if without is not None else ():
+            part[without] = 0.0
+        return summarised(*parts)
+
+
+@dataclass(frozen=True)
+class Study:
+    given: Tree
+    phylogeny: Phylogeny
+    conditions: list[Condition]
+    notes: list[str]
+
+
+def described(study: Study) -> list[str]:
+    """What was read, so that a misread column's name shows."""
+    parts = []
+    for own in study.conditions:
+        replicates = own.replicates[own.replicates > 0].astype(int)
+        span = " to ".join(map(str, sorted({replicates.min(), replicates.max()})))
+        parts.append(
+            f"{own.name} ({len(own.genes):,} genes, {len(replicates)} species, replicates: {span})"
+        )
+    skipped = [status for own in study.conditions for status in own.status if status != "ok"]
+    lines = [f"Read {examples(parts, 12)}.", *study.notes]
+    return lines + [f"Caution: genes not fitted: {tally(skipped)}."] * bool(skipped)
+
+
+def read_timed_tree(path: Path) -> Tree:
+    tree = read_tree(path)
+    lengths, names = np.array(tree.lengths[:-1]), branch_names(tree)
+    if len(bad := np.flatnonzero(~(lengths >= 0))) or not lengths.any():
+        which = "any branch" if len(bad) in (0, len(lengths)) else examples(names[n] for n in bad)
+        raise UserError(
+            f"{path} has no length, or a negative one, for {which}.\nGive a rooted tree with branch "
+            "lengths, in time or in substitutions."
+        )
+    return tree
+
+
+def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
+    given = read_timed_tree(inputs.tree)
+    species, notes = Species(given.tips, settings.exclude), list[str]()
+    sheet = read_samples(inputs.samples, species) if inputs.samples else None
+    blocks = [block for path in inputs.matrix for block in read_blocks(path, species, sheet, notes)]
+    phylogeny = Phylogeny.of(given, {tip for block in blocks for tip in block.species})
+    if len(phylogeny.species) > MAX_SPECIES or not phylogeny.height:
+        raise UserError(
+            f"{inputs.tree}: the {len(phylogeny.species):,} species with data are more than "
+            f"{MAX_SPECIES:,}, or all at the root.\nGive fewer, on a tree with lengths."
+        )
+    if unused := sorted(given.tips.keys() - phylogeny.species):
+        notes.append(f"Tips with no data: {examples(unused)}.")
+    conditions = [
+        _condition(name, block, phylogeny, settings)
+        for name, block in sorted(zip(_condition_names(blocks), blocks, strict=True))
+    ]
+    if not any(len(condition.fitted) for condition in conditions):
+        reasons = Counter(status for condition in conditions for status in condition.status)
+        raise UserError(
+            f"No gene of {examples(inputs.matrix, 3)} can be fitted: "
+            f"{examples(f'{status} {count:,}' for status, count in reasons.items())}.\nA gene needs "
+            f"values that differ, for {settings.min_species} species in one tissue. Found "
+            f"{examples(f'{c.name} with {len(set(c.species))} species' for c in conditions)}."
+        )
+    known = (
+        {gene for condition in conditions for gene in condition.genes}
+        if settings.plot_genes
+        else set()
+    )
+    if unknown := [gene for gene in settings.plot_genes if gene not in known]:
+        raise UserError(
+            f"`plot_genes` names {examples(unknown)}, which no table has.\n{suggestion(unknown[0], known)}"
+        )
+    return Study(given, phylogeny, conditions, list(dict.fromkeys(notes)))
+
+
+def _condition_names(blocks: list[Block]) -> list[str]:
+    """A table with one tissue gives it its own name."""
+    parts = Counter((block.path, block.table) for block in blocks)
+    names = [block.label if parts[block.path, block.table] > 1 else block.table for block in blocks]
+    for longer in (
+        lambda b: f"{b.table}_{b.label}".strip("_"),
+        lambda b: f"{b.path.parent.name}/{b.path.name} {b.label}".strip(),
+    ):
+        uses = Counter(names)
+        names = [
+            longer(block) if uses[name] > 1 else name
+            for name, block in zip(names, blocks, strict=True)
+        ]
+    if repeats := [name for name, count in Counter(names).items() if count > 1]:
+        raise UserError(f"`matrix` holds {examples(repeats)} twice.\nGive each table once.")
+    return names
+
+
+def _evened(values: Floats, block: Block) -> Floats:
+    """Each sample divided by its median ratio to the genes' geometric means (Anders and Huber 2010)."""
+    logs = np.log(np.where(values > 0, values, np.nan))
+    usable = (values != 0).all(axis=0) & (2 * np.isfinite(logs).sum(axis=0) > len(values))
+    if not np.isfinite(logs[:, usable]).any(axis=1).all():
+        raise UserError(
+            f"{block.path} has no genes that are counted in every sample, so depths cannot be evened "
+            "out.\nLeave out empty samples with `exclude`, or normalise it yourself and use `log2`."
+        )
+    ratios = logs[:, usable] - np.nanmean(logs[:, usable], axis=0)
+    evened: Floats = values / np.exp(np.nanmedian(ratios, axis=1, keepdims=True))
+    return evened
+
+
+def _condition(
+    name: str, block: Block, phylogeny: Phylogeny, settings: CommonSettings
+) -> Condition:
+    genes = np.array(block.genes, object)
+    by_gene, values = np.argsort(genes), block.values
+    if settings.transform != "none" and len(negative := np.argwhere(values < 0)):
+        sample, gene = negative[0]
+        raise UserError(
+            f"{block.path}: {len(negative):,} values are negative, such as {values[sample, gene]:g} for "
+            f"{genes[gene]} in {block.samples[sample]}.\nIf they are logarithms already, set `transform: none`."
+        )
+    number = {tip: place for place, tip in enumerate(phylogeny.species)}
+    species, values = np.array([number[tip] for tip in block.species]), values[:, by_gene]
+    # Sums then round alike, in whatever order the columns came.
+    order = sorted(range(len(species)), key=lambda place: (species[place], values[place].tobytes()))
+    species, values = species[order], values[order]
+    plain = _evened(values, block) if settings.transform == "counts" else values
+    values = plain if settings.transform == "none" else np.log2(plain + settings.pseudocount)
+    counts, levels, means, squares = np.zeros((4, len(number), len(genes)))
+    for own in np.unique(species):
+        rows = species == own
+        counts[own] = np.isfinite(values[rows]).sum(axis=0)
+        levels[own], means[own] = (
+            np.nansum(v[rows], axis=0) / np.maximum(counts[own], 1) for v in (plain, values)
+        )
+        squares[own] = np.nansum((values[rows] - means[own]) ** 2, axis=0)
+    whole = summarised(means, counts, squares)
+    reasons = {
+        "no_data": whole.n_species == 0,
+        "too_few_species": whole.n_species < settings.min_species,
+        "constant": ~whole.vary,
+        "low_expression": (
+            plain <= (-np.inf if settings.min_expression is None else settings.min_expression)
+        ).any(axis=0),
+    }
+    status = np.select(list(reasons.values()), list(reasons), "ok").astype(object)
+    sex, organ = sex_and_organ(block.label if sex_and_organ(block.label)[0] else name)
+    return Condition(
+        name, sex, organ, genes[by_gene], status, species, values, levels, means, counts, squares
+    )
