@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons benchmark install
+.PHONY: run test lint generate verify verify-codons verify-expression benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -26,6 +26,9 @@ verify: $(READY)
 
 verify-codons: $(READY)
 	$(BIN)/python -m tests.verification.search_and_estimates $(ARGS)
+
+verify-expression: $(READY)
+	$(BIN)/python -m tests.verification.expression_levels $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 with job(snakemake.log[0], snakemake.rule):
     truth = Path(snakemake.params.step["inputs"]["truth"])
     genes = with_truth(read_result(snakemake.input.genes), truth)
-    counts = pd.crosstab(genes["selection"], genes["mode"]).reindex(
+    counts = pd.crosstab([genes["condition"], genes["selection"]], genes["mode"]).reindex(
         columns=["neutral", "constrained", "adaptive"], fill_value=0
     )
     write_table(counts.reset_index(), snakemake.output.recovery)

@@ -11,6 +11,7 @@ import yaml
 
 from tests.benchmarks import measure
 from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
+from tests.benchmarks.expression import expression, expression_scale
 from tests.benchmarks.jobs import best_lnl, make, totals
 from tests.benchmarks.measure import ADAPTRACE, flags, show
 from tests.locations import GENE_TABLES, MTB, SHARED
@@ -109,7 +110,16 @@ def scale(options, folder):
 
 
 def main():
-    functions = (mk_regression, counting, scale, branch_site, real_genes, branch_site_scale)
+    functions = (
+        mk_regression,
+        counting,
+        scale,
+        branch_site,
+        real_genes,
+        branch_site_scale,
+        expression,
+        expression_scale,
+    )
     benchmarks = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser("python -m tests.benchmarks")
     parser.add_argument("only", nargs="*", help=f"any of {', '.join(benchmarks)}; default: all")
@@ -118,6 +128,7 @@ def main():
     parser.add_argument("--codeml", default=shutil.which("codeml"), metavar="PATH")
     parser.add_argument("--fastcodeml", default=shutil.which("fast"), metavar="PATH")
     parser.add_argument("--alignments", type=int, default=3000, help="of the scan on both cores")
+    parser.add_argument("--rscript", metavar="PATH", help="an Rscript that can load EvoGeneX")
     parser.add_argument("--sites", type=int, default=10_000_000)
     parser.add_argument("--genes", type=int, default=23_500, help="of the largest genome")
     parser.add_argument("--seed", type=int, default=1)

@@ -25,3 +25,7 @@ def totals(result):
 
 def branch_site_lnl(result):
     return result.tests[["lnL_null", "lnL_alt"]].iloc[0].tolist()
+
+
+def expression_lnl(result):
+    return result.genes.set_index("gene")[["lnL_bm", "lnL_ou1", "lnL_multi"]].dropna()

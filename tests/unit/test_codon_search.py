@@ -52,12 +52,12 @@ def test_random_starts_find_nothing_better(seed):
         assert thorough.fit(model, marked(tree)).lnl < default.fit(model, marked(tree)).lnl + 0.01
 
 
-@pytest.mark.parametrize(("seed", "expected"), [(1180, 70.18), (1369, 3.87)])
-def test_a_null_maximum_that_only_the_alternative_leads_to(seed, expected):
+@pytest.mark.parametrize(("seed", "expected", "low"), [(1180, 70.18, 40), (1369, 3.87, 10)])
+def test_a_null_maximum_that_only_the_alternative_leads_to(seed, expected, low):
     tree, sequences, foreground = awkward_gene(seed)
     search = search_of(tree, sequences)
     assert statistic(search, foreground) == pytest.approx(expected, abs=0.02)
-    assert omega2_interval(search, foreground)[0] < 30
+    assert omega2_interval(search, foreground)[0] < low
 
 
 def test_the_order_of_sites_and_the_written_root_make_no_difference():

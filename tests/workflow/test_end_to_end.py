@@ -34,10 +34,16 @@ def test_demo_recovers_what_was_planted(tmp_path):
         .dropna(subset="verdict")
     )
     assert set(verdicts.query("verdict == 'established'")["term"]) == {"expression", "tau"}
-    assert (results / "report.html").read_text().count("data:image/png") == 7
+    assert (results / "report.html").read_text().count("data:image/png") == 16
     calls = table(results / "demo_codons/recovery.tsv").set_index("selection")["n_significant"]
     assert calls["positive"] >= 9
     assert calls["none"] + calls["relaxed"] <= 1
+    modes = table(results / "demo_expression/recovery.tsv").set_index(["condition", "selection"])
+    assert modes.at[("F_liver", "adaptive"), "adaptive"] >= 57
+    assert modes.loc[["F_brain", "M_brain"], "adaptive"].sum() <= 2
+    landscape = table(results / "demo_landscape/summary.tsv").set_index(["condition", "parameter"])
+    assert 0.04 < landscape.at[("F_brain", "equilibrium_variance"), "estimate"] < 0.1
+    assert len(table(results / "demo_landscape/windows.tsv")) == 4 * 16 * 2
     record = yaml.safe_load((results / "demo_sites/provenance.yaml").read_text())
     vcf = results / "demo_study/calls.vcf.gz"
     assert record["sha256"][str(vcf)] == hashlib.sha256(vcf.read_bytes()).hexdigest()

@@ -130,8 +130,7 @@ class Process:
         np.put_along_axis(reach, NEIGHBOURS[:, 1:], self.parts.sum(axis=0)[:, 1:] > 0, axis=1)
         groups = np.unique(np.linalg.matrix_power(reach, STATES)[self.frequencies > 0] > 0, axis=0)
         is_possible = (codons_allowed(self.code) @ groups.T)[symbols]
-        joined: NDArray[np.bool_] = is_possible.all(axis=0).any(axis=1)
-        return joined
+        return np.array(np.all(is_possible, axis=0).sum(axis=1) > 0)
 
     def rate(self, kappa: float, omega: float) -> float:
         """Substitutions per codon in a unit of unscaled length."""

@@ -69,7 +69,7 @@ def fit_row(
 def _unidentified(
     model: Model, fit: Fit, values: dict[str, float], has_u: bool, has_v: bool, is_empty: bool
 ) -> list[str]:
-    """The parameters of a class with no sites or no branch, and the shares of classes that are alike."""
+    """The parameters of a class with no sites or no branch, and the shares of like classes."""
     u, v = fit.shares
     only_selected = has_v and v == 1 and not model.has_foreground
     are_alike = has_u and values["omega0"] == 1 and u > 0

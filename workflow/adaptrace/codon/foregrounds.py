@@ -97,7 +97,7 @@ def _tips_below(tree: Tree, nodes: Iterable[int]) -> set[str]:
 
 
 def _descendants(tree: Tree, nodes: list[int], choice: Choice) -> set[str]:
-    """A group's stem is its first node. The group lies above it if the tree is written from within."""
+    """A group's stem is its first node. It lies above that if the tree is written from within."""
     if choice.kind == "tips":
         return _tips_below(tree, nodes)
     below = _tips_below(tree, nodes[:1])

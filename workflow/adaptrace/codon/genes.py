@@ -154,7 +154,7 @@ def _check_taxa(designs: list[Design], settings: Settings) -> None:
 
 
 def _names(files: list[GeneFile]) -> list[str]:
-    """File names without an ending that all share. Twins take their folder's name, or their path."""
+    """File names without an ending that all share. Twins take their folder's name or path."""
     names = [file.gene for file in files]
     for ending in re.findall(r"(?=((?:__|\.)[A-Za-z].*))", names[0]) if len(set(names)) > 1 else ():
         if all(name[1:].endswith(ending) for name in names):

@@ -1,4 +1,7 @@
-"""Expression of some of a study's genes in ten species, two organs and both sexes."""
+"""Expression of some of a study's genes in ten species, two organs and both sexes.
+
+Adaptive genes shift in the liver only, and are constrained in the brain.
+"""
 
 from collections.abc import Mapping
 from itertools import product
@@ -14,7 +17,7 @@ from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.simulate import evolve
 from adaptrace.formats.tables import write_table
 
-_SELECTION = ("adaptive", *["constrained"] * 5, *["neutral"] * 4)
+_SELECTION = ("adaptive", *["constrained"] * 7, *["neutral"] * 2)
 _ALPHA, _SHIFT, _REPLICATES = 5.0, 12.0, 3
 _SD_OF_SPECIES, _SD_OF_REPLICATES = 0.4, 0.06  # on the log2 scale
 
@@ -27,7 +30,12 @@ def write_expression(settings: Settings, seed: int, paths: Mapping[str, Path | s
     is_shifted = phylogeny.below[phylogeny.tree.marks.index("1")]
     columns, level = {"gene": np.array(genes)}, rng.normal(10, 1.2, len(genes))
     for organ in ("brain", "liver"):
-        shifts = _SHIFT * rng.choice([-1, 1], len(genes)) * (selection == "adaptive")
+        shifts = (
+            _SHIFT
+            * rng.choice([-1, 1], len(genes))
+            * (selection == "adaptive")
+            * (organ == "liver")
+        )
         values = evolve(phylogeny, _ALPHA * (selection != "neutral"), rng) + np.outer(
             is_shifted, shifts
         )

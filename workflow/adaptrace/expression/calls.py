@@ -10,11 +10,11 @@ from scipy.special import chdtrc
 
 from adaptrace.expression.estimates import flag_names
 from adaptrace.expression.modes import PUBLISHED_LEVEL, Columns, Plan, published_p
-from adaptrace.expression.null import Test, largest_p
+from adaptrace.expression.null import largest_p
 from adaptrace.expression.regimes import Painting
 from adaptrace.expression.study import Condition
 from adaptrace.stats.fdr import q_values
-from adaptrace.stats.simd import Floats
+from adaptrace.stats.simd import Floats, Integers
 
 ESTIMATES = ("alpha", "sigma2", "equilibrium_variance", "within_variance")
 _SHOWN_STATISTIC = 3.84  # `each` lists a gene's best branch, and those above this
@@ -34,11 +34,9 @@ class Calls:
             plan.settings.rule == "simulated",
         )
 
-    def simulated_p(
-        self, statistics: Floats, test: Test, painting: Painting | None = None
-    ) -> Floats:
+    def simulated_p(self, statistics: Floats, of: Painting | float) -> Floats:
         p_values = np.full(len(statistics), np.nan)
-        for places, calibration in self.plan.calibrations(self.condition, test, painting):
+        for places, calibration in self.plan.calibrations(self.condition, of):
             own = largest_p(self.done[calibration.key], statistics[places])
             p_values[places] = np.fmax(p_values[places], own)
         return p_values
@@ -48,7 +46,7 @@ class Calls:
 
     def adaptive_p(self, painting: Painting, constrained: Floats, adaptive: Floats) -> Floats:
         if self.is_simulated:
-            return self.simulated_p(adaptive, "adaptive", painting)
+            return self.simulated_p(adaptive, painting)
         return published_p(painting, self.condition.whole, constrained, adaptive)
 
     @cached_property
@@ -65,12 +63,13 @@ class Calls:
         }
 
     @cached_property
-    def best(self) -> "np.ndarray[Any, np.dtype[np.intp]]":
+    def best(self) -> Integers:
         """The painting with the least p-value."""
-        return np.nan_to_num(self.by_painting["p"], nan=2.0).argmin(axis=0)
+        best: Integers = np.nan_to_num(self.by_painting["p"], nan=2.0).argmin(axis=0)
+        return best
 
     def _of_best(self, values: Floats) -> Floats:
-        return values[self.best, np.arange(len(self.best))]
+        return np.take_along_axis(values, self.best[None], axis=0).ravel()
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -81,7 +80,10 @@ class Calls:
         }
         chosen = chi2
         if self.is_simulated:
-            each = [self.simulated_p(fits[test], test) for test in plan.constrained_tests]
+            each = [
+                self.simulated_p(fits["with_error" if limit else "constrained"], limit)
+                for limit in plan.error_limits(self.condition)
+            ]
             n_tried = np.isfinite(own["p"]).sum(axis=0)
             chosen = {
                 "constrained": np.max(each, axis=0),
@@ -103,7 +105,7 @@ class Calls:
             ]
         is_tested = np.isfinite(self._of_best(own["p"]))
         statistic = np.where(is_tested, self._of_best(own["statistic"]), np.nan)
-        names = np.array([painting.name for painting in plan.paintings] or [None], object)
+        names = np.array([*(painting.name for painting in plan.paintings), None], object)
         return pd.DataFrame(
             {
                 "mode": tests.pop("mode"),
@@ -112,9 +114,9 @@ class Calls:
                 "lnL_multi": fits["lnL_ou1"] + statistic / 2,
                 **tests,
                 "condition": self.condition.name,
-                "regimes": np.where(is_tested, names[self.best], None),
+                "regimes": names[np.where(is_tested, self.best, -1)],
                 "n_species": self.condition.whole.n_species,
-                "statistic_with_error": fits.get("constrained_with_error", np.nan),
+                "statistic_with_error": fits.get("with_error", np.nan),
                 **{key: fits[key] for key in ESTIMATES},
                 "optimum": fits["optima"][0],
                 "flags": flag_names(fits["flags"]),
@@ -186,7 +188,7 @@ class Calls:
         )
 
     def _p_without_lineage(self, painting: Painting) -> Floats | float:
-        """The largest p-value with one of several lineages left out, by the whole design's null."""
+        """The largest p-value without one of several lineages, by the whole design's null."""
         p_values = [
             self.adaptive_p(
                 painting,
@@ -197,7 +199,7 @@ class Calls:
         return np.max(p_values, axis=0) if p_values else np.nan
 
     def left_out(self) -> list[dict[str, object]]:
-        """How the statistics and the published rule's calls change without each species or lineage."""
+        """How the statistics and the published calls change without each species or lineage."""
         plan, condition, rows = self.plan, self.condition, []
         for unit, species in ({"none": None} | plan.left_out).items() if plan.left_out else ():
             constrained = (
@@ -206,7 +208,7 @@ class Calls:
                 else self.fits["without", unit, None].astype(float)
             )
             genes = condition.summaries(condition.fitted, species)
-            found = [
+            found: list[tuple[str, str | None, Floats, Any]] = [
                 (
                     "constrained",
                     None,

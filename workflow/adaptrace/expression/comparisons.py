@@ -13,6 +13,7 @@ from scipy.stats import hypergeom
 from adaptrace.expression.study import Condition, Study
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
+from adaptrace.stats.normal import SMALLEST_P_VALUE
 from adaptrace.stats.simd import Floats
 
 COLUMNS = {
@@ -94,7 +95,11 @@ def _sex_overlaps(study: Study, fitted: pd.DataFrame, shifts: pd.DataFrame) -> I
                 both = sides[0].merge(sides[1], on="gene")
                 n, in_male, in_female = len(both), both["called_x"].sum(), both["called_y"].sum()
                 shared = (both["called_x"] & both["called_y"]).sum()
-                p_value = hypergeom.sf(shared - 1, n, in_male, in_female) if n else np.nan
+                p_value = (
+                    max(hypergeom.sf(shared - 1, n, in_male, in_female), SMALLEST_P_VALUE)
+                    if n
+                    else np.nan
+                )
                 expected = in_male * in_female / max(n, 1)
                 yield (
                     male.organ or None,
@@ -212,7 +217,7 @@ def _divergence(
             ):
                 continue
             rho, x = (
-                np.corrcoef(_ranks(levels))[0, 1:],
+                1 - pdist(_ranks(levels), "correlation")[: len(others)],
                 study.phylogeny.distances[reference, others],
             )
             names = [study.phylogeny.species[other] for other in others]

@@ -18,7 +18,7 @@ def flag_names(flags: Floats) -> NDArray[np.object_]:
         ",".join(flag for bit, flag in enumerate(FLAGS) if number >> bit & 1) or "none"
         for number in range(1 << len(FLAGS))
     ]
-    return np.array(names, object)[flags.astype(int)]
+    return np.array([names[int(number)] for number in flags.tolist()], object)
 
 
 def estimates(model: Model, genes: Summaries, fit: Fit) -> dict[str, Floats]:

@@ -11,9 +11,10 @@ from scipy.special import chdtrc, exprel
 from adaptrace.expression.fit import Surface, coordinates, in_chunks
 from adaptrace.expression.landscape import PairCurve, standardised
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
-from adaptrace.expression.null import Calibration, Test, largest_p
+from adaptrace.expression.null import Calibration, largest_p
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.simulate import evolve, observe
+from adaptrace.expression.species_error import error_limit
 from adaptrace.expression.statistics import ratio, statistics_of
 from adaptrace.expression.study import read_timed_tree
 from adaptrace.formats.newick import one_tree
@@ -21,7 +22,10 @@ from adaptrace.stats.fdr import q_values
 from adaptrace.stats.simd import Floats
 
 # Shaped like the flies of each paper: one very close pair, and a few deep splits.
-NINE_SPECIES = "((a:0.2,(b:0.2,c:0.15):0.07):0.25,(d:0.45,((e:0.006,f:0.006):0.25,(g:0.3,(h:0.06,i:0.06):0.25):0.1):0.15):0.1);"
+NINE_SPECIES = (
+    "((a:0.2,(b:0.2,c:0.15):0.07):0.25,"
+    "(d:0.45,((e:0.006,f:0.006):0.25,(g:0.3,(h:0.06,i:0.06):0.25):0.1):0.15):0.1);"
+)
 SEVEN_SPECIES = (
     "(((((a:0.012,b:0.012):0.014,c:0.026):0.06,d:0.086):0.02,e:0.106):0.03,(f:0.06,g:0.05):0.08);"
 )
@@ -31,7 +35,6 @@ VARIANCE = SIGMA**2 / (2 * LAMBDA)
 _OPTIMUM_VARIANCES = (0.0, 0.3, 1 - VARIANCE, 2.0)
 _MUTATION_STEP = 0.1
 _KINDS = 1000  # genes of each kind in a replicate
-_CONSTRAINED_TESTS: tuple[Test, ...] = ("constrained", "constrained_with_error")
 
 
 def phylogeny_of(path: Path | None, stand_in: str) -> Phylogeny:
@@ -55,28 +58,31 @@ def precision_and_recall(
     phylogeny, rows = phylogeny_of(tree, NINE_SPECIES), []
     model, is_constrained = Model.one_optimum(phylogeny), np.arange(2 * _KINDS) < _KINDS
     counts = np.full((len(phylogeny.species), 2 * _KINDS), 4.0)
-    tails = {
-        test: Calibration(test, model, counts[:, :1], np.ones(1), 50_000, seed).tails()
-        for test in _CONSTRAINED_TESTS
-    }
     for number, (alpha, within, error) in enumerate(
         product((2, 5, 20, 100), (0.01, 0.1, 0.5), (0.0, 0.1))
     ):
         for replicate in range(replicates):
             rng = np.random.default_rng([seed, 2 + number, replicate])
             genes = observe(
-                evolve(phylogeny, alpha * 1.0 * is_constrained, rng), counts, within, error, rng
+                evolve(phylogeny, np.where(is_constrained, alpha, 0.0), rng),
+                counts,
+                within,
+                error,
+                rng,
             )
-            found = {test: statistics_of(test, model, genes) for test in tails}
+            p_values = []
+            for limit in (0.0, error_limit(phylogeny, genes).limit):
+                null = Calibration("constrained", model, counts[:, :1], 50_000, seed, limit)
+                p_values.append(largest_p(null.tails(), null.statistics(genes)))
             methods = {
-                "default": np.max([largest_p(tails[test], found[test]) for test in tails], axis=0),
-                "published": chdtrc(1, found["constrained"]),
+                "default": np.max(p_values, axis=0),
+                "published": chdtrc(1, statistics_of("constrained", model, genes)),
                 "species_means": in_chunks(genes, lambda own: _on_species_means(phylogeny, own))[
                     "p"
                 ],
             }
-            for (method, p_values), fdr in product(methods.items(), (0.01, 0.05)):
-                called = q_values(p_values) <= fdr
+            for (method, own), fdr in product(methods.items(), (0.01, 0.05)):
+                called = q_values(own) <= fdr
                 rows.append(
                     (
                         alpha,
@@ -114,7 +120,8 @@ def landscape_genes(
     values = evolve(
         phylogeny, np.full(N_GENES, LAMBDA * phylogeny.height), rng, has_random_root=True
     )
-    return np.sqrt(VARIANCE) * values + rng.normal(0, np.sqrt(optimum_variance), N_GENES)
+    genes: Floats = rng.normal(0, np.sqrt(optimum_variance), N_GENES) + VARIANCE**0.5 * values
+    return genes
 
 
 def equilibrium(downward_odds: float, rng: np.random.Generator, n: int = 20_000) -> Floats:

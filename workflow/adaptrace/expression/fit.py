@@ -200,8 +200,7 @@ def several_optima(model: Model, genes: Summaries, one_optimum: Fit) -> Fit:
     return fit.or_better(one_optimum)
 
 
-def with_species_error(model: Model, genes: Summaries, brownian: Fit, ou: Fit) -> tuple[Fit, Fit]:
-    """Both fits again, with an error that a species' replicates share."""
+def _with_any_error(model: Model, genes: Summaries, brownian: Fit, ou: Fit) -> tuple[Fit, Fit]:
     surface, even = Surface(Likelihood(model, genes)), EvenLikelihood(model, genes)
     rough = Surface(even).brownian()
     uneven = np.flatnonzero(genes.counts.max(axis=0) * genes.n_species > genes.n_values)
@@ -216,6 +215,25 @@ def with_species_error(model: Model, genes: Summaries, brownian: Fit, ou: Fit) -
             fit = fit.or_better(surface.climbed(plain.points - [[0], [0], [0.3]], free, uneven))
         fits.append(surface.above(fit, fits[0], free).or_better(fits[0]) if fits else fit)
     return fits[0], fits[1]
+
+
+def with_species_error(
+    model: Model, genes: Summaries, plain: tuple[Fit, Fit], limit: float
+) -> tuple[Floats, Floats]:
+    """lnL of both fits again, with an error of up to `limit` that a species' replicates share."""
+    free = _with_any_error(model, genes, *plain)
+    if limit == np.inf:
+        return free[0].lnl, free[1].lnl
+    at_limit = Surface(Likelihood(model, genes, limit))
+    brownian = at_limit.brownian()
+    found = []
+    for without, anywhere, most in zip(
+        plain, free, (brownian, at_limit.swept(brownian)), strict=True
+    ):
+        _, nugget, share = anywhere.parameters
+        within_limit = np.where(nugget * (1 - share) <= limit, anywhere.lnl, without.lnl)
+        found.append(np.maximum(within_limit, most.lnl))
+    return found[0], np.maximum(found[0], found[1])
 
 
 def in_chunks(

@@ -95,7 +95,8 @@ def _summary(plan: Plan, tables: Mapping[str, pd.DataFrame]) -> str:
         f"{counts.get('adaptive', 0):,} adaptive, {counts.get('constrained', 0):,} constrained"
         for counts in (own, theirs)
     ]
-    of_all = f"Of {own.sum():,} fitted genes{', counted once per condition' * (len(plan.study.conditions) > 1)}"
+    of_all = f"Of {own.sum():,} fitted genes"
+    of_all += ", counted once per condition" if len(plan.study.conditions) > 1 else ""
     if settings.rule == "simulated":
         lines.append(
             f"{of_all}: {counts[0]}, at a false discovery rate of {settings.fdr:g}. The published "
@@ -107,7 +108,26 @@ def _summary(plan: Plan, tables: Mapping[str, pd.DataFrame]) -> str:
             "Caution: that rule calls many neutral genes adaptive, and takes error that "
             "replicates share for constraint.",
         ]
-    return "\n".join([*lines, *_limits(tables["power"]), *_fragility(tables)]) + "\n"
+    return (
+        "\n".join([*lines, *_errors(plan), *_limits(tables["power"]), *_fragility(tables)]) + "\n"
+    )
+
+
+def _errors(plan: Plan) -> list[str]:
+    """Why constraint may be hard to show."""
+    if plan.settings.max_species_error is not None or plan.settings.rule != "simulated":
+        return []
+    errors = [own for own in plan.errors.values() if own.pair]
+    if not errors:
+        return ["Too few genes are there to limit the error that replicates share: any is allowed."]
+    shares, limit = [own.share for own in errors], max(own.limit for own in errors)
+    span = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
+    allowed = "any amount" if limit == np.inf else f"a `max_species_error` of up to {limit:g}"
+    return [
+        f"The closest species ({examples(errors[0].pair or ())}) differ by {span} of the variance "
+        "among species. As that may be error that replicates share, the test of constraint "
+        f"allows {allowed}."
+    ]
 
 
 def _limits(table: pd.DataFrame) -> list[str]:

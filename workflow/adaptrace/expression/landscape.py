@@ -13,7 +13,7 @@ from adaptrace.errors import UserError, examples
 from adaptrace.expression.estimates import estimates, flag_names
 from adaptrace.expression.fit import in_chunks
 from adaptrace.expression.likelihood import Model, Summaries
-from adaptrace.expression.null import Tail, calibrations
+from adaptrace.expression.null import Calibration, Tail, calibrations
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.settings import LandscapeInputs, LandscapeSettings
 from adaptrace.expression.shown import shown_genes
@@ -36,7 +36,7 @@ _WINDOW_COLUMNS = [
     "low",
     "high",
 ]
-_NULL_RANGE = 4.0  # a gene's p-value is the largest over lambdas within this factor of its own
+_NULL_RANGE = 2.5  # a gene's p-value is the largest over lambdas within this factor of its own
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ def _conversions(found: dict[str, Floats], settings: LandscapeSettings) -> dict[
 
 
 def nearby_p(tails: list[Tail], statistics: Floats, alpha: Floats) -> Floats:
-    """Slow drift mimics a low variance ever better as lambda falls, so no one lambda is the worst."""
+    """As lambda falls, slow drift mimics a low variance ever better, so no lambda is the worst."""
     grid = np.array([tail.null.alpha for tail in tails])[:, None]
     is_near = np.abs(np.log(np.clip(alpha, grid[0], grid[-1]) / grid)) <= np.log(_NULL_RANGE)
     p_values: Floats = (np.array([tail.p_values(statistics) for tail in tails]) * is_near).max(
@@ -149,9 +149,8 @@ def gene_tests(
     p_values = p_chi2 = chdtrc(1, found["statistic"])
     if settings.rule == "simulated":
         p_values, statistics = np.zeros(len(genes)), found["statistic"] * (found["variance"] < 1)
-        for own, calibration in calibrations(
-            "variance", model, genes, complete, None, settings.null_draws, seed
-        ):
+        whole = Calibration("variance", model, complete[:, None], settings.null_draws, seed)
+        for own, calibration in calibrations(whole, genes):
             p_own = nearby_p(calibration.tails(cache), statistics[own], found["null_alpha"][own])
             p_values[own] = np.maximum(p_values[own], p_own)
     return pd.DataFrame(
@@ -166,10 +165,7 @@ def gene_tests(
             "q_value": q_values(p_values),
             "p_value_chi2": p_chi2,
             "q_value_chi2": q_values(p_chi2),
-            "variance_among_species": (
-                ((genes.means - genes.means.sum(axis=0) / genes.n_species) * genes.counts) ** 2
-            ).sum(axis=0)
-            / (genes.n_species - 1),
+            "variance_among_species": genes.variance,
         }
     )
 
@@ -219,7 +215,10 @@ def _of_condition(
     cache: Path | None,
 ) -> dict[str, pd.DataFrame]:
     log.info("Fitting %s", condition.name)
-    present, rng = 1.0 * (condition.counts[:, condition.fitted] > 0), np.random.default_rng(seed)
+    present, rng = (
+        (condition.counts[:, condition.fitted] > 0).astype(float),
+        np.random.default_rng(seed),
+    )
     values, curve = (
         standardised(condition.means[:, condition.fitted], present),
         PairCurve(study.phylogeny, present),

@@ -42,6 +42,13 @@ class Summaries:
         return count
 
     @cached_property
+    def variance(self) -> Floats:
+        """Among the species' means."""
+        centred = (self.means - self.means.sum(axis=0) / self.n_species) * (self.counts > 0)
+        variance: Floats = (centred**2).sum(axis=0) / (self.n_species - 1)
+        return variance
+
+    @cached_property
     def vary(self) -> NDArray[np.bool_]:
         highest = np.where(self.counts > 0, self.means, -np.inf).max(axis=0)
         differs = (self.counts > 0) & (highest - self.means > 1e-12 * np.abs(highest))
@@ -201,12 +208,13 @@ def padded(genes: Integers) -> Integers:
 class Likelihood:
     """Of whole blocks of genes. Time is in tree heights.
 
-    Noise is given as `nugget`, the variance of a typical species mean's error over the variance that
-    evolution gives a species, and as the `share` of it that is sampling. The rest is tau.
+    Noise is given as `nugget`, the variance of a typical species mean's error over the variance
+    that evolution gives a species, and as the `share` of it that is sampling. The rest is tau,
+    to which `fixed_error` adds on the same scale.
     """
 
-    def __init__(self, model: Model, genes: Summaries) -> None:
-        self.model, self.genes = model, genes
+    def __init__(self, model: Model, genes: Summaries, fixed_error: float = 0.0) -> None:
+        self.model, self.genes, self._fixed_error = model, genes, fixed_error
         present = genes.counts > 0
         self.centre = genes.means.sum(axis=0) / genes.n_species
         counts = np.maximum(genes.counts, 1.0)
@@ -215,12 +223,13 @@ class Likelihood:
         self._constant = np.log(counts).sum(axis=0) + genes.n_values * (1 + np.log(2 * np.pi))
 
     def take(self, genes: Integers) -> "Likelihood":
-        return Likelihood(self.model, self.genes.take(genes))
+        return Likelihood(self.model, self.genes.take(genes), self._fixed_error)
 
     def noise(self, alpha: Floats, nugget: Floats, share: Floats) -> tuple[Floats, Floats]:
         """gamma and tau."""
-        total = -np.expm1(-2 * alpha) / (2 * alpha) * nugget
-        return total * share * (self.genes.n_values / self.genes.n_species), total * (1 - share)
+        scale = -np.expm1(-2 * alpha) / (2 * alpha)
+        gamma = scale * nugget * share * (self.genes.n_values / self.genes.n_species)
+        return gamma, scale * (nugget * (1 - share) + self._fixed_error)
 
     def _pruned(
         self, alpha: Floats, gamma: Floats, tau: Floats, n_kept: int
@@ -256,10 +265,9 @@ class Likelihood:
         n = self.genes.n_values
         squares = np.maximum(grams[:, 0] + self.genes.within / gamma, 1e-280)
         rest = log_determinant + (n - self.genes.n_species) * np.log(gamma) + self._constant
-        if variance is None:
-            return -0.5 * (n * np.log(squares / n) + rest)
-        sigma2 = 2 * alpha * variance
-        return -0.5 * (n * np.log(sigma2) + squares / sigma2 - n + rest)
+        sigma2 = squares / n if variance is None else 2 * alpha * variance
+        lnl: Floats = -0.5 * (n * np.log(sigma2) + squares / sigma2 - n + rest)
+        return lnl
 
     def profiled(self, alpha: Floats, nugget: Floats, share: Floats) -> tuple[Floats, Floats]:
         """sigma^2 (genes,), and each regime's optimum (regimes, genes)."""
@@ -278,7 +286,7 @@ class Likelihood:
 
 
 class EvenLikelihood(Likelihood):
-    """lnL at the best `share`, up to a constant, as if all species had the same number of replicates.
+    """lnL at the best `share`, up to a constant, as if all species had equally many replicates.
 
     Then that share is known: replicates give the sampling error, and species means the nugget,
     unless the nugget would be the smaller. This leaves a search in two dimensions.

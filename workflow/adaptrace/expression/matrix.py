@@ -64,7 +64,7 @@ class _Columns:
         return self.table([place]).text(self.names[place])
 
     def numbers(self, place: int) -> Floats | None:
-        """None for a column of words, such as symbols."""
+        """None for a column of words, such as symbols, or of nothing."""
         name = self.names[place]
         if self._is_number[place]:
             values: Floats = self.cells.iloc[:, place].to_numpy(float, na_value=np.nan)
@@ -77,7 +77,7 @@ class _Columns:
             if table.is_numeric(name):
                 raise
             return None
-        return values
+        return None if np.isnan(values).all() else values
 
 
 def read_blocks(
@@ -147,7 +147,7 @@ def _wide(
         others = [place for place in others if folded(columns.names[place]) in sheet]
     numbers = {place: own for place in others if (own := columns.numbers(place)) is not None}
     if words := [columns.names[place] for place in others if place not in numbers]:
-        notes.append(f"Columns of words were left out: {examples(words)}.")
+        notes.append(f"Columns without numbers were left out: {examples(words)}.")
     names = [columns.names[place] for place in numbers]
     if sheet is None:
         sheet = {

@@ -14,12 +14,13 @@ from scipy.special import chdtrc
 
 from adaptrace.batching import balanced
 from adaptrace.expression.estimates import estimates
-from adaptrace.expression.fit import brownian_and_ou, in_chunks, several_optima, with_species_error
+from adaptrace.expression.fit import brownian_and_ou, in_chunks, several_optima
 from adaptrace.expression.likelihood import Model, Summaries
-from adaptrace.expression.null import Calibration, Test, calibrations
+from adaptrace.expression.null import Calibration, calibrations
 from adaptrace.expression.regimes import Painting, paintings_of
 from adaptrace.expression.settings import ModesInputs, ModesSettings
-from adaptrace.expression.statistics import ratio
+from adaptrace.expression.species_error import ErrorLimit, error_limit
+from adaptrace.expression.statistics import constrained, ratio
 from adaptrace.expression.study import Condition, Study, read_study
 from adaptrace.formats.files import atomic
 from adaptrace.genetics.taxa import one_node_named
@@ -29,6 +30,7 @@ Columns = dict[Any, Floats]  # arrays whose last axis is genes
 
 PUBLISHED_LEVEL = 0.05
 _TASK_GENES = 4096
+_ANY_ERROR = 10.0
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +61,20 @@ class Plan:
     def model(self) -> Model:
         return Model.one_optimum(self.study.phylogeny)
 
-    @property
-    def constrained_tests(self) -> list[Test]:
-        return ["constrained", "constrained_with_error"] if self.fits_error else ["constrained"]
+    @cached_property
+    def errors(self) -> dict[str, ErrorLimit]:
+        """For each condition."""
+        given = self.settings.max_species_error if self.settings.rule == "simulated" else 0.0
+        return {
+            own.name: error_limit(self.study.phylogeny, own.whole)
+            if given is None
+            else ErrorLimit(given if given < _ANY_ERROR else np.inf)
+            for own in self.study.conditions
+        }
 
-    @property
-    def fits_error(self) -> bool:
-        return self.settings.species_error and self.settings.rule == "simulated"
+    def error_limits(self, condition: Condition) -> list[float]:
+        """A gene is constrained only if it is so under each of these."""
+        return sorted({0.0, self.errors[condition.name].limit})
 
     @cached_property
     def left_out(self) -> dict[str, Integers]:
@@ -80,20 +89,22 @@ class Plan:
         return [] if self.is_each else self.paintings
 
     def calibrations(
-        self, condition: Condition, test: Test, painting: Painting | None = None
+        self, condition: Condition, of: Painting | float
     ) -> list[tuple[Integers, Calibration]]:
-        """With the places, among the condition's fitted genes, that each applies to."""
-        key = condition.name, test, painting and painting.name
+        """Of a painting's test, or of constraint under a limit of error. Each comes with the
+        places, among the condition's fitted genes, that it applies to."""
+        key = condition.name, of.name if isinstance(of, Painting) else of
         if key not in self._calibrations:
-            genes, places = condition.whole, np.arange(len(condition.fitted))
-            if painting:
-                places = places[n_regimes(painting, genes) > 1]
-            # Each of many branches needs fewer draws, as its p-value is multiplied by their number.
-            draws = max(self.settings.null_draws // (5 if painting and self.is_each else 1), 5000)
-            model, members = (painting.model, painting.members) if painting else (self.model, None)
-            found = calibrations(
-                test, model, genes.take(places), condition.replicates, members, draws, self.seed
-            )
+            genes, draws = condition.whole, self.settings.null_draws
+            complete, places, members = condition.replicates[:, None], np.arange(len(genes)), None
+            if isinstance(of, Painting):
+                places, members = places[n_regimes(of, genes) > 1], of.members
+                # Each of many branches needs fewer draws: its p is multiplied by their number.
+                draws = max(draws // 5, 5000) if self.is_each else draws
+                whole = Calibration("adaptive", of.model, complete, draws, self.seed)
+            else:
+                whole = Calibration("constrained", self.model, complete, draws, self.seed, of)
+            found = calibrations(whole, genes.take(places), members)
             self._calibrations[key] = [(places[own], each) for own, each in found if len(own)]
         return self._calibrations[key]
 
@@ -108,16 +119,10 @@ class Plan:
             for start in self.chunks(condition):
                 genes, key = condition.fitted[start : start + _TASK_GENES], (condition.name, start)
                 tasks[key] = Task(key, fits * len(genes), partial(self._fit, condition, genes))
-        tests: list[tuple[Test, Painting | None]] = [
-            (test, None) for test in self.constrained_tests
-        ]
-        tests += [("adaptive", painting) for painting in self.paintings]
-        needed = {
-            own.key: own
-            for condition in self.study.conditions
-            for test in (tests if settings.rule == "simulated" else ())
-            for _, own in self.calibrations(condition, *test)
-        }
+        needed: dict[str, Calibration] = {}
+        for condition in self.study.conditions if settings.rule == "simulated" else ():
+            tests: list[Painting | float] = [*self.error_limits(condition), *self.paintings]
+            needed |= {own.key: own for of in tests for _, own in self.calibrations(condition, of)}
         return [
             *tasks.values(),
             *(Task(key, own.cost, partial(own.tails, cache)) for key, own in needed.items()),
@@ -125,7 +130,7 @@ class Plan:
 
     def _fit(self, condition: Condition, genes: Integers) -> Columns:
         whole = condition.summaries(genes)
-        columns = in_chunks(whole, self._fit_all)
+        columns = in_chunks(whole, partial(self._fit_all, self.errors[condition.name].limit))
         for name, species in self.left_out.items():
             found = self._statistics(condition.summaries(genes, species))
             columns |= {
@@ -140,10 +145,10 @@ class Plan:
             for painting in self.checked_paintings:
                 p_values = published_p(painting, shuffled, found[None], found[painting.name])
                 key = "shuffled", painting.name
-                columns[key] = columns.get(key, 0.0) + (p_values < PUBLISHED_LEVEL)
+                columns[key] = np.add(columns.get(key, 0.0), p_values < PUBLISHED_LEVEL)
         return columns
 
-    def _fit_all(self, genes: Summaries) -> Columns:
+    def _fit_all(self, limit: float, genes: Summaries) -> Columns:
         brownian, ou = brownian_and_ou(self.model, genes)
         columns: Columns = {
             "lnL_bm": brownian.lnl,
@@ -151,10 +156,8 @@ class Plan:
             **estimates(self.model, genes, ou),
         }
         columns |= {"constrained": ratio(brownian, ou), "points": ou.points}
-        if self.fits_error:
-            columns["constrained_with_error"] = ratio(
-                *with_species_error(self.model, genes, brownian, ou)
-            )
+        if limit:
+            columns["with_error"] = constrained(self.model, genes, (brownian, ou), limit)
         for painting in self.paintings:
             fit = several_optima(painting.model, genes, ou)
             own = {"lnL_multi": fit.lnl, **estimates(painting.model, genes, fit)}
@@ -185,15 +188,14 @@ def n_regimes(painting: Painting, genes: Summaries) -> NDArray[np.int64]:
     return count * (genes.n_species >= count + 2)
 
 
-def published_p(
-    painting: Painting, genes: Summaries, constrained: Floats, adaptive: Floats
-) -> Floats:
-    """EvoGeneX's: the larger chi-square p-value, of the tests against one optimum and against none."""
+def published_p(painting: Painting, genes: Summaries, first: Floats, adaptive: Floats) -> Floats:
+    """EvoGeneX's: the larger chi-square p-value of the tests against one optimum and against none.
+
+    `first` is the statistic of one optimum against none.
+    """
     count = n_regimes(painting, genes).astype(float)
     count[count < 2] = np.nan
-    p_values: Floats = np.maximum(
-        chdtrc(count, constrained + adaptive), chdtrc(count - 1, adaptive)
-    )
+    p_values: Floats = np.maximum(chdtrc(count, first + adaptive), chdtrc(count - 1, adaptive))
     return p_values
 
 

@@ -1,27 +1,25 @@
 """P-values from a simulated null: the largest over a grid of the null's own parameters.
 
 The statistics ignore location and scale, so their null depends only on the design, on alpha and on
-the noise. A pilot on the whole grid finds its least favourable points, and only these get many draws.
+the noise. A pilot finds the grid's least favourable points, and only these get many draws.
 """
 
 import hashlib
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from adaptrace.expression.likelihood import Model, Summaries
 from adaptrace.expression.simulate import evolve, observe
-from adaptrace.expression.statistics import statistics_of
+from adaptrace.expression.statistics import Test, statistics_of
 from adaptrace.formats.files import atomic
 from adaptrace.stats.normal import SMALLEST_P_VALUE
 from adaptrace.stats.simd import Floats, Integers
-
-Test = Literal["constrained", "constrained_with_error", "adaptive", "variance"]
 
 
 class Null(NamedTuple):
@@ -34,18 +32,9 @@ class Null(NamedTuple):
 
 _WITHIN = (1e-4, 2e-3, 0.02, 0.1, 0.5, 3.0)
 _NOISES = ((2e-3, 0.0), (0.05, 0.0), (0.5, 0.0), (3.0, 0.0), (0.02, 0.1), (0.02, 0.5))
-GRIDS: dict[Test, list[Null]] = {
-    "constrained": [Null(0, within) for within in _WITHIN],
-    "constrained_with_error": [
-        *(Null(0, within) for within in _WITHIN),
-        *(Null(0, within, error) for within in (2e-3, 0.1) for error in (0.01, 0.1, 0.5, 2.0)),
-    ],
-    "adaptive": [Null(alpha, *noise) for alpha in (0, 1, 3, 10, 50) for noise in _NOISES],
-    "variance": [Null(alpha, 0.0) for alpha in 0.001 * 2.5 ** np.arange(15)],
-}
 _WORST, _PILOT_SHARE = 3, 0.08
 _TAIL = 0.02  # beyond this share of the draws, an exponential takes over
-# A chi-square's tail steepens less than an exponential fitted to its start: its scale gains a tenth.
+# Far out, a chi-square's tail is a tenth longer than an exponential fitted to its start.
 _TAIL_STRETCH = 1.1
 _LEVELS = np.linspace(1, _TAIL, 981)
 _BLOCK = 20_000
@@ -83,9 +72,21 @@ class Calibration:
     test: Test
     model: Model
     patterns: Floats
-    shares: Floats
     draws: int
     seed: int
+    error_limit: float = 0.0
+    shares: Floats = field(default_factory=lambda: np.ones(1))
+
+    @cached_property
+    def grid(self) -> list[Null]:
+        if self.test == "variance":
+            return [Null(alpha, 0.0) for alpha in 0.001 * 2.0 ** np.arange(19)]
+        if self.test == "adaptive":
+            return [Null(alpha, *noise) for alpha in (0, 1, 3, 10, 50) for noise in _NOISES]
+        most = min(self.error_limit, 2.0)
+        errors = (most / 20, most / 4, most) if most else ()
+        with_error = (Null(0, within, error) for within in (2e-3, 0.05, 0.5) for error in errors)
+        return [*(Null(0, within) for within in _WITHIN), *with_error]
 
     @cached_property
     def key(self) -> str:
@@ -100,6 +101,7 @@ class Calibration:
         recipe = [
             _code_digest(),
             self.test,
+            self.error_limit,
             self.draws,
             self.seed,
             *(own.tolist() for own in arrays),
@@ -109,13 +111,16 @@ class Calibration:
     @property
     def cost(self) -> float:
         """In fits of one model to one gene."""
-        n_points = len(GRIDS[self.test])
+        n_points = len(self.grid)
         points = n_points / 2 if self.test == "variance" else _WORST + _PILOT_SHARE * n_points
         return (
             points
             * self.draws
-            * {"constrained": 1, "constrained_with_error": 3.5}.get(self.test, 2.2)
+            * (4.5 if self.error_limit else 2.2 if self.test == "adaptive" else 1)
         )
+
+    def statistics(self, genes: Summaries) -> Floats:
+        return statistics_of(self.test, self.model, genes, self.error_limit)
 
     def simulated(self, null: Null, n: int, stream: int) -> Floats:
         found = []
@@ -126,7 +131,7 @@ class Calibration:
                 self.model.phylogeny, np.full(size, null.alpha), rng, self.model.has_random_root
             )
             genes = observe(values, counts, null.within, null.species_error, rng)
-            found.append(statistics_of(self.test, self.model, genes))
+            found.append(self.statistics(genes))
         return np.concatenate(found)
 
     def tails(self, cache_folder: Path | None = None) -> list[Tail]:
@@ -141,7 +146,7 @@ class Calibration:
         return _REMEMBERED[self.key]
 
     def _simulate(self) -> list[Tail]:
-        nulls, draws = GRIDS[self.test], self.draws
+        nulls, draws = self.grid, self.draws
         if self.test == "variance":
             draws //= 2
         else:
@@ -165,30 +170,21 @@ def _code_digest() -> str:
 
 
 def calibrations(
-    test: Test,
-    model: Model,
-    genes: Summaries,
-    complete: Floats,
-    members: Floats | None,
-    draws: int,
-    seed: int,
+    whole: Calibration, genes: Summaries, members: Floats | None = None
 ) -> Iterator[tuple[Integers, Calibration]]:
     """The genes that each calibration applies to. A gene gets the largest p of its calibrations.
 
-    The complete design's applies to all. Genes with missing values also share one with those that
-    are alike in species, in replicates and in their smallest regime, drawn from their own patterns.
+    That of the `whole` design applies to all. Genes with missing values also share one with those
+    that are alike in species, replicates and smallest regime, drawn from their own patterns.
     """
-    yield (
-        np.arange(len(genes)),
-        Calibration(test, model, complete[:, None], np.ones(1), draws, seed),
-    )
+    yield np.arange(len(genes)), whole
     kinds = [np.floor(np.log(genes.n_species - 2) / np.log(1.5)), genes.n_values > genes.n_species]
     if members is not None:
         kinds.append(np.minimum((members @ (genes.counts > 0)).min(axis=0), 2))
-    incomplete = np.flatnonzero((genes.counts != complete[:, None]).any(axis=0))
+    incomplete = np.flatnonzero((genes.counts != whole.patterns).any(axis=0))
     if len(incomplete):
         _, strata = np.unique(np.array(kinds)[:, incomplete], axis=1, return_inverse=True)
         for stratum in range(strata.max() + 1):
             own = incomplete[strata == stratum]
             patterns, counts = np.unique(genes.counts[:, own], axis=1, return_counts=True)
-            yield own, Calibration(test, model, patterns, counts / counts.sum(), draws, seed)
+            yield own, replace(whole, patterns=patterns, shares=counts / counts.sum())

@@ -69,7 +69,7 @@ class Phylogeny:
     @cached_property
     def lengths(self) -> Floats:
         """In heights, with 0 for the root."""
-        return np.array(self.tree.lengths) / self.height
+        return np.array([length / self.height for length in self.tree.lengths])
 
     @cached_property
     def below(self) -> Floats:

@@ -1,16 +1,15 @@
 """What the design could detect, so that a lack of calls is not read as a lack of selection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from adaptrace.expression.calls import Calls
 from adaptrace.expression.fit import Fit
-from adaptrace.expression.null import Test, largest_p
+from adaptrace.expression.null import largest_p
 from adaptrace.expression.regimes import Painting
 from adaptrace.expression.simulate import evolve, observe, shifted
-from adaptrace.expression.statistics import statistics_of
 from adaptrace.stats.simd import Floats
 
 SHIFTS = (1, 2, 4, 8, 16, 32)  # in standard deviations among species
@@ -44,23 +43,13 @@ def power(calls: Calls) -> Iterator[PowerRow]:
     counts, noise = np.tile(condition.replicates[:, None], n), real.nugget / (1 + real.nugget)
     within = noise * condition.replicates.sum() / np.count_nonzero(condition.replicates)
 
-    def p_values(
-        alpha: Floats, moved: Floats | float, tests: list[Test], painting: Painting | None
-    ) -> Floats:
-        values = evolve(phylogeny, alpha, rng) * np.sqrt(1 - noise) + moved
-        genes, model = (
-            observe(values, counts, within, 0.0, rng),
-            painting.model if painting else plan.model,
+    def p_values(alpha: Floats, moved: Floats | float, tests: Sequence[Painting | float]) -> Floats:
+        genes = observe(
+            evolve(phylogeny, alpha, rng) * np.sqrt(1 - noise) + moved, counts, within, 0.0, rng
         )
-        tails = [
-            calls.done[plan.calibrations(condition, test, painting)[0][1].key] for test in tests
-        ]
+        wholes = [plan.calibrations(condition, test)[0][1] for test in tests]
         found: Floats = np.max(
-            [
-                largest_p(own, statistics_of(test, model, genes))
-                for own, test in zip(tails, tests, strict=True)
-            ],
-            axis=0,
+            [largest_p(calls.done[own.key], own.statistics(genes)) for own in wholes], axis=0
         )
         return found
 
@@ -69,11 +58,9 @@ def power(calls: Calls) -> Iterator[PowerRow]:
         return PowerRow(condition.name, test, name, effect, float((found < 0.05).mean()), after_fdr)
 
     for half_life in HALF_LIVES:
-        found = p_values(np.full(n, np.log(2) / half_life), 0.0, plan.constrained_tests, None)
+        found = p_values(np.full(n, np.log(2) / half_life), 0.0, plan.error_limits(condition))
         yield row("constrained", None, half_life, found)
     for painting in plan.paintings:
-        for shift in SHIFTS if plan.calibrations(condition, "adaptive", painting) else ():
-            found = p_values(
-                real.alpha, shift * shifted(painting.model, real.alpha), ["adaptive"], painting
-            )
+        for shift in SHIFTS if plan.calibrations(condition, painting) else ():
+            found = p_values(real.alpha, shift * shifted(painting.model, real.alpha), [painting])
             yield row("adaptive", painting.name, shift, np.minimum(found * len(plan.paintings), 1))

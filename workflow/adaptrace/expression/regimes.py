@@ -113,7 +113,7 @@ def _by_marks(tree: Tree) -> list[str]:
 
 
 def _by_taxa(tree: Tree, regimes: dict[str, list[Choice]], key: str) -> list[str]:
-    """An inner branch follows its children where they agree. A smaller clade wins inside a larger."""
+    """An inner branch follows its children if they agree. A small clade wins inside a large one."""
     labels: list[str | None] = [None] * len(tree.marks)
     claims = []
     for name, choices in regimes.items():

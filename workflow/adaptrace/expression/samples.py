@@ -113,12 +113,11 @@ def samples_from_names(tips: dict[str, str], path: Path) -> dict[str, Sample]:
         name: "_".join(spellings[word.casefold()] for word in own if word.casefold() in common)
         for name, own in words.items()
     }
-    if len(set(labels.values())) > 1 and (
-        unlabelled := [name for name, own in labels.items() if not own]
-    ):
+    named = sorted(set(labels.values()) - {""})
+    if named and (unlabelled := [name for name, own in labels.items() if not own]):
         raise UserError(
-            f"{path}: some columns name a tissue or sex ({examples(sorted(set(labels.values()) - {''}))}), "
-            f"but not {examples(unlabelled)}.\nGive a sheet as `samples`, or list them under `exclude`."
+            f"{path}: some columns name a tissue or sex ({examples(named)}), but not "
+            f"{examples(unlabelled)}.\nGive a sheet as `samples`, or list them under `exclude`."
         )
     return {name: Sample(tip, labels[name]) for name, tip in tips.items()}
 

@@ -27,7 +27,7 @@ class CommonInputs(Section):
     tree: InputFile
     """The rooted species tree in Newick, with branch lengths."""
     samples: InputFile | None = None
-    """A table of sample and species, and perhaps tissue and sex. Default: from the columns' names."""
+    """A table of sample, species, and perhaps tissue and sex. Default: from the columns' names."""
 
 
 class CommonSettings(Section):
@@ -69,10 +69,12 @@ class ModesInputs(CommonInputs):
 
 class ModesSettings(CommonSettings):
     regimes: BranchChoices = None
-    """The taxa with an optimum of their own: a list, `{clade: [A, B]}`, or a name for each of several
-    regimes; or `each` to try a shift on every branch. Default: the input, or else the tree's marks."""
-    species_error: bool = True
-    """Call a gene constrained only if it still is when a species' replicates may share an error."""
+    """The taxa with an optimum of their own: a list, `{clade: [A, B]}`, or a name for each of
+    several regimes; or `each` to try a shift on every branch. Default: the input, or else the
+    tree's marks."""
+    max_species_error: Annotated[float, Field(ge=0)] | None = None
+    """The most error that a species' replicates may share, over the variance that evolution gives
+    a species. 0 allows none, and 10 or more any. Default: what the closest species allow."""
     checks: bool = True
     """Refit without each species and each lineage, and find what the design could detect."""
     comparisons: bool = True

@@ -14,7 +14,7 @@ _PANELS, _MOST_PANELS = 6, 24
 def shown_genes(
     study: Study, ranked: pd.DataFrame, wanted: list[str], paintings: Mapping[str, Painting]
 ) -> pd.DataFrame:
-    """A row for each node and each value. `ranked` has gene, condition, note and perhaps regimes."""
+    """A row for each node and value. `ranked` has gene, condition, note and perhaps regimes."""
     if wanted:
         chosen = (
             ranked[ranked["gene"].isin(wanted)]

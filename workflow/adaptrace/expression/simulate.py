@@ -22,7 +22,8 @@ def evolve(
     values = rng.standard_normal(pulls.shape) * np.sqrt(pulls * (2 - pulls) / typical)
     for node in reversed(range(len(values) - 1)):
         values[node] += (1 - pulls[node]) * values[phylogeny.parents[node]]
-    return values[phylogeny.tips]
+    at_tips: Floats = values[phylogeny.tips]
+    return at_tips
 
 
 def shifted(model: Model, alpha: Floats) -> Floats:

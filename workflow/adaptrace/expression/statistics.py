@@ -1,6 +1,6 @@
 """The likelihood-ratio statistics, for whole blocks of genes."""
 
-from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
@@ -15,22 +15,20 @@ from adaptrace.expression.fit import (
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
 from adaptrace.stats.simd import Floats
 
+Test = Literal["constrained", "adaptive", "variance"]
+
 
 def ratio(null: Fit, alternative: Fit) -> Floats:
     return np.maximum(2 * (alternative.lnl - null.lnl), 0.0)
 
 
-def constrained(model: Model, genes: Summaries) -> Floats:
-    return ratio(*brownian_and_ou(model, genes))
-
-
-def constrained_with_error(model: Model, genes: Summaries) -> Floats:
-    return ratio(*with_species_error(model, genes, *brownian_and_ou(model, genes)))
-
-
-def adaptive(model: Model, genes: Summaries) -> Floats:
-    _, one_optimum = brownian_and_ou(Model.one_optimum(model.phylogeny), genes)
-    return ratio(one_optimum, several_optima(model, genes, one_optimum))
+def constrained(
+    model: Model, genes: Summaries, plain: tuple[Fit, Fit], error_limit: float
+) -> Floats:
+    if not error_limit:
+        return ratio(*plain)
+    brownian, ou = with_species_error(model, genes, plain, error_limit)
+    return 2 * (ou - brownian)
 
 
 def variance_fits(model: Model, genes: Summaries) -> tuple[Fit, Fit, Floats]:
@@ -41,19 +39,16 @@ def variance_fits(model: Model, genes: Summaries) -> tuple[Fit, Fit, Floats]:
     return neutral, free, likelihood.profiled(*free.parameters)[0] / (2 * free.alpha)
 
 
-def low_variance(model: Model, genes: Summaries) -> Floats:
-    neutral, free, variance = variance_fits(model, genes)
-    return ratio(neutral, free) * (variance < 1)
+def statistics_of(test: Test, model: Model, genes: Summaries, error_limit: float = 0.0) -> Floats:
+    """For any number of genes. That of the variance is 0 unless it is estimated below 1."""
 
+    def compute(own: Summaries) -> Floats:
+        if test == "variance":
+            neutral, free, variance = variance_fits(model, own)
+            return ratio(neutral, free) * (variance < 1)
+        plain = brownian_and_ou(Model.one_optimum(model.phylogeny), own)
+        if test == "constrained":
+            return constrained(model, own, plain, error_limit)
+        return ratio(plain[1], several_optima(model, own, plain[1]))
 
-_BY_TEST: dict[str, Callable[[Model, Summaries], Floats]] = {
-    "constrained": constrained,
-    "constrained_with_error": constrained_with_error,
-    "adaptive": adaptive,
-    "variance": low_variance,
-}
-
-
-def statistics_of(test: str, model: Model, genes: Summaries) -> Floats:
-    """For any number of genes."""
-    return in_chunks(genes, lambda own: {test: _BY_TEST[test](model, own)})[test]
+    return in_chunks(genes, lambda own: {test: compute(own)})[test]

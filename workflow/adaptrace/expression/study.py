@@ -92,8 +92,8 @@ def read_timed_tree(path: Path) -> Tree:
     if len(bad := np.flatnonzero(~(lengths >= 0))) or not lengths.any():
         which = "any branch" if len(bad) in (0, len(lengths)) else examples(names[n] for n in bad)
         raise UserError(
-            f"{path} has no length, or a negative one, for {which}.\nGive a rooted tree with branch "
-            "lengths, in time or in substitutions."
+            f"{path} has no length, or a negative one, for {which}.\nGive a rooted tree with "
+            "branch lengths, in time or in substitutions."
         )
     return tree
 
@@ -116,12 +116,12 @@ def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
         for name, block in sorted(zip(_condition_names(blocks), blocks, strict=True))
     ]
     if not any(len(condition.fitted) for condition in conditions):
-        reasons = Counter(status for condition in conditions for status in condition.status)
+        reasons = tally(status for condition in conditions for status in condition.status)
+        found = (f"{own.name} with {len(set(own.species))} species" for own in conditions)
         raise UserError(
-            f"No gene of {examples(inputs.matrix, 3)} can be fitted: "
-            f"{examples(f'{status} {count:,}' for status, count in reasons.items())}.\nA gene needs "
+            f"No gene of {examples(inputs.matrix, 3)} can be fitted: {reasons}.\nA gene needs "
             f"values that differ, for {settings.min_species} species in one tissue. Found "
-            f"{examples(f'{c.name} with {len(set(c.species))} species' for c in conditions)}."
+            f"{examples(found)}."
         )
     known = (
         {gene for condition in conditions for gene in condition.genes}
@@ -130,7 +130,8 @@ def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
     )
     if unknown := [gene for gene in settings.plot_genes if gene not in known]:
         raise UserError(
-            f"`plot_genes` names {examples(unknown)}, which no table has.\n{suggestion(unknown[0], known)}"
+            f"`plot_genes` names {examples(unknown)}, which no table has.\n"
+            f"{suggestion(unknown[0], known)}"
         )
     return Study(given, phylogeny, conditions, list(dict.fromkeys(notes)))
 
@@ -139,28 +140,26 @@ def _condition_names(blocks: list[Block]) -> list[str]:
     """A table with one tissue gives it its own name."""
     parts = Counter((block.path, block.table) for block in blocks)
     names = [block.label if parts[block.path, block.table] > 1 else block.table for block in blocks]
-    for longer in (
-        lambda b: f"{b.table}_{b.label}".strip("_"),
-        lambda b: f"{b.path.parent.name}/{b.path.name} {b.label}".strip(),
-    ):
+    for step in range(2):
         uses = Counter(names)
-        names = [
-            longer(block) if uses[name] > 1 else name
-            for name, block in zip(names, blocks, strict=True)
-        ]
+        for place, block in enumerate(blocks):
+            if uses[names[place]] > 1:
+                table = f"{block.path.parent.name}/{block.path.name}" if step else block.table
+                names[place] = f"{table}_{block.label}".strip("_")
     if repeats := [name for name, count in Counter(names).items() if count > 1]:
         raise UserError(f"`matrix` holds {examples(repeats)} twice.\nGive each table once.")
     return names
 
 
 def _evened(values: Floats, block: Block) -> Floats:
-    """Each sample divided by its median ratio to the genes' geometric means (Anders and Huber 2010)."""
+    """Each sample over its median ratio to the genes' geometric means (Anders and Huber 2010)."""
     logs = np.log(np.where(values > 0, values, np.nan))
     usable = (values != 0).all(axis=0) & (2 * np.isfinite(logs).sum(axis=0) > len(values))
     if not np.isfinite(logs[:, usable]).any(axis=1).all():
         raise UserError(
-            f"{block.path} has no genes that are counted in every sample, so depths cannot be evened "
-            "out.\nLeave out empty samples with `exclude`, or normalise it yourself and use `log2`."
+            f"{block.path} has no genes that are counted in every sample, so depths cannot be "
+            "evened out.\nLeave out empty samples with `exclude`, or normalise it yourself and "
+            "use `log2`."
         )
     ratios = logs[:, usable] - np.nanmean(logs[:, usable], axis=0)
     evened: Floats = values / np.exp(np.nanmedian(ratios, axis=1, keepdims=True))
@@ -175,8 +174,9 @@ def _condition(
     if settings.transform != "none" and len(negative := np.argwhere(values < 0)):
         sample, gene = negative[0]
         raise UserError(
-            f"{block.path}: {len(negative):,} values are negative, such as {values[sample, gene]:g} for "
-            f"{genes[gene]} in {block.samples[sample]}.\nIf they are logarithms already, set `transform: none`."
+            f"{block.path}: {len(negative):,} values are negative, such as "
+            f"{values[sample, gene]:g} for {genes[gene]} in {block.samples[sample]}.\nIf they are "
+            "logarithms already, set `transform: none`."
         )
     number = {tip: place for place, tip in enumerate(phylogeny.species)}
     species, values = np.array([number[tip] for tip in block.species]), values[:, by_gene]

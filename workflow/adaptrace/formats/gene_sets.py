@@ -31,6 +31,7 @@ def read_gene_sets(path: Path) -> pd.DataFrame:
         members = members.assign(gene=table.text(table.gene_column())).query("set != ''")
     if members.empty:
         raise UserError(
-            f"{path} holds no gene set.\nEach line of a GMT file is a name, a description and genes, separated by tabs."
+            f"{path} holds no gene set.\nEach line of a GMT file is a name, a description and "
+            "genes, separated by tabs."
         )
     return members.drop_duplicates(["set", "gene"])

@@ -31,7 +31,7 @@ def read_r_tables(path: Path) -> dict[str, pd.DataFrame]:
             tables[str(name)] = frame.set_axis(range(1, len(frame) + 1)).rename(columns=str)
     if not tables:
         raise UserError(
-            f"{path} holds no table, only {examples(objects)}.\nSave a data frame, or a matrix with "
-            "names for its rows and columns."
+            f"{path} holds no table, only {examples(objects)}.\nSave a data frame, or a matrix "
+            "with names for its rows and columns."
         )
     return tables

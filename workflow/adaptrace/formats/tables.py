@@ -61,6 +61,10 @@ class Layout(NamedTuple):
     names: list[str]
 
 
+def _is_data(row: list[str]) -> bool:
+    return 2 * sum(bool(re.fullmatch(r"[-+]?\d*[.,]\d+", cell)) for cell in row) > len(row)
+
+
 def sniff(path: Path, expected: Collection[str] = ()) -> Layout:
     """Find the separator and the header, which a title or comments may precede.
 
@@ -97,6 +101,9 @@ def sniff(path: Path, expected: Collection[str] = ()) -> Layout:
     ]
     named = [number for number in candidates if wanted & set(map(folded, rows[number]))]
     uncommented = [number for number in candidates if not rows[number][0].startswith("#")]
+    # A header may start with '#', and then the first line without one holds numbers.
+    if uncommented and uncommented[0] - 1 in candidates and _is_data(rows[uncommented[0]]):
+        uncommented = [uncommented[0] - 1]
     header = (named or uncommented or candidates or [rows.index(filled[0])])[0]
     names = next(_rows([lines[header]], separator))
     return Layout(separator, header + 1, ["", *names] if len(names) == width - 1 else names)

@@ -11,7 +11,7 @@ _GRID = 600
 
 
 class Curves(NamedTuple):
-    """A straight line has rate 0 and an infinite plateau; a flat one, an infinite rate and slope."""
+    """A straight line has rate 0 and an infinite plateau; a flat one, infinite rate and slope."""
 
     rate: Floats
     plateau: Floats
