@@ -148,10 +148,12 @@ steps:
         batch_fits: work/fits/{batch}.pickle
     gather_expression:
       inputs: [gene_sets]
+      caches: true
       needs: [plan, batch_fits]
       outputs:
         genes: genes.tsv
         shifts: shifts.tsv
+        samples: samples.tsv
         left_out: left_out.tsv
         power: power.tsv
         permutations: permutations.tsv
@@ -194,6 +196,7 @@ steps:
         genes: genes.tsv
         pairs: pairs.tsv
         windows: windows.tsv
+        samples: samples.tsv
         summary: summary.txt
         shown: work/shown.tsv
     plot_landscape:

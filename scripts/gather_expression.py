@@ -15,5 +15,5 @@ with job(snakemake.log[0], snakemake.rule):
         pickle.loads(Path(path).read_bytes()) for path in (files.plan, *files.batch_fits)
     )
     done = {key: result for batch in batches for key, result in batch.items()}
-    tables = gather(plan, done, gene_sets and Path(gene_sets))
+    tables = gather(plan, done, gene_sets and Path(gene_sets), Path(snakemake.params.cache))
     write_results(tables | {"shown": shown(plan, tables["genes"])}, snakemake.output)

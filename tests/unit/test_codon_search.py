@@ -123,3 +123,11 @@ def test_q_values_equal_scipys_on_the_tests_that_were_made(values):
     np.testing.assert_allclose(
         adjusted[tested], false_discovery_control(p_values[tested]), atol=1e-300
     )
+
+
+def test_changes_that_two_taxa_share_are_tried_late_as_well_as_early():
+    tree = tree_of("((((a,b),c),d),e,f);")
+    gene, block = evolve(tree, 1, 300, 0.01), evolve(tree_of("(x,y,z);"), 2, 30, 0.8)
+    gene = {name: text + block["x" if name in "bc" else "y"] for name, text in gene.items()}
+    default, thorough = (search_of(tree, gene, random_starts=n).fit(M1A).lnl for n in (0, 30))
+    assert default > thorough - 0.01

@@ -41,6 +41,18 @@ FORMS = {
     ),
     "a header that starts with #": lambda t: t.rename_axis("#OG"),
     "symbols": lambda t: t.assign(symbol=["nan", "1"] + ["abc"] * 10, empty=np.nan),
+    "sequencer's names": lambda t: t.set_axis(
+        [f"{c.replace('R', 'rep')}_S{n}_L001" for n, c in enumerate(t)], axis=1
+    ),
+    "STAR's names": lambda t: t.rename(
+        columns=lambda c: f"star/{c.replace('R', '')}Aligned.out.bam"
+    ),
+    "later letters": lambda t: t.rename(columns=lambda c: c[:-2] + " DEF"[int(c[-1])]),
+    "numerals": lambda t: t.rename(columns=lambda c: c[:-2] + "I" * int(c[-1])),
+    "featureCounts": lambda t: t.assign(Chr="1", Start=5, Length=900),
+    "row numbers": lambda t: t.reset_index().set_axis(pd.RangeIndex(1, 13, name="")),
+    "a total": lambda t: pd.concat([t, t.sum().to_frame("Total").T]).rename_axis("gene"),
+    "long, with all names": lambda t: long_form(t).assign(symbol=lambda rows: "s" + rows["gene"]),
     "long": lambda t: long_form(t).drop(columns="sample"),
     "long, by sample": lambda t: long_form(t)[["gene", "sample", "value"]],
     "long, no replicate column": lambda t: long_form(t)[["gene", "species", "value"]],
@@ -68,9 +80,9 @@ def test_r_files_semicolons_and_a_sample_sheet(tmp_path):
         np.testing.assert_array_equal(lnl(fit(tmp_path, path)), expected)
     names = [f"lib{n}" for n in range(27)]
     sheet = pd.DataFrame({"Sample": names, "Species": np.repeat(SPECIES, 3)})
-    result = fit(tmp_path, TABLE.set_axis(names, axis=1).assign(length=7), samples=sheet)
+    result = fit(tmp_path, TABLE.set_axis(names, axis=1).assign(size=7), samples=sheet)
     np.testing.assert_array_equal(lnl(result), expected)
-    assert "left out: length" in result.summary
+    assert "sheet: size" in result.summary
 
 
 def test_the_order_of_tips_makes_no_difference(tmp_path):
@@ -85,7 +97,15 @@ def test_the_order_of_tips_makes_no_difference(tmp_path):
 
 @pytest.mark.parametrize(
     "labels",
-    [("M_head", "F_head"), ("liver", "brain"), ("day1", "day7"), ("male liver", "female liver")],
+    [
+        ("M_head", "F_head"),
+        ("liver", "brain"),
+        ("day1", "day7"),
+        ("T1", "T2"),
+        ("CD4+", "CD4-"),
+        ("B", "K"),
+        ("male liver", "female liver"),
+    ],
 )
 def test_tissues_in_the_names_are_not_pooled_as_replicates(tmp_path, labels):
     both = pd.concat(
@@ -95,6 +115,32 @@ def test_tissues_in_the_names_are_not_pooled_as_replicates(tmp_path, labels):
     first, second = (genes.loc[label.replace(" ", "_"), "lnL_bm"].to_numpy() for label in labels)
     np.testing.assert_allclose(first, lnl(fit(tmp_path, TABLE))[:, 0])
     np.testing.assert_allclose(first - second, 27 * np.log(2), atol=1e-3)
+
+
+def test_conditions_in_a_long_table_or_a_sheet_are_not_pooled(tmp_path):
+    both = pd.concat([TABLE.add_prefix("ctl_"), TABLE.add_prefix("heat_")], axis=1)
+    rows = long_form(both).assign(species=lambda own: own["sample"].str.split("_").str[1])
+    rows = rows.drop(columns="replicate").assign(
+        kind=lambda own: own["sample"].str.split("_").str[0]
+    )
+    numbered = rows.assign(sample="x" + pd.Series(pd.factorize(rows["sample"])[0]).astype(str))
+    sheet = numbered[["sample", "species", "kind"]].drop_duplicates()
+    for table, options in (
+        (rows.drop(columns="kind"), {}),
+        (numbered.rename(columns={"kind": "Treatment"}), {}),
+        (numbered.drop(columns="kind"), {"samples": sheet.rename(columns={"kind": "stage"})}),
+        (both, {"samples": rows[["sample", "species"]].drop_duplicates()}),
+    ):
+        samples = fit(tmp_path, table, **options).samples
+        assert samples["condition"].value_counts().to_dict() == {"ctl": 27, "heat": 27}
+    with pytest.raises(adaptrace.UserError, match="column 'kind' splits"):
+        fit(tmp_path, numbered)
+    assert len(fit(tmp_path, numbered, exclude="kind,x0").samples) == 53
+
+
+def test_an_outgroup_without_data_changes_nothing(tmp_path):
+    deeper = f"(zebra:10,{TREE[:-1]}:9);"
+    np.testing.assert_array_equal(lnl(fit(tmp_path, TABLE, deeper)), lnl(fit(tmp_path, TABLE)))
 
 
 def test_genes_that_cannot_be_fitted_keep_their_rows(tmp_path):
@@ -141,6 +187,8 @@ def test_counts_even_out_depth(tmp_path):
         for transform in ("log2", "counts")
     }
     assert called["counts"] < 0.12 < 0.9 < called["log2"]
+    with pytest.raises(adaptrace.UserError, match=r"not on one scale.*\n.*transform: counts"):
+        fit(tmp_path, deeper, transform="log2", rule="simulated")
 
 
 @pytest.mark.parametrize(
@@ -170,6 +218,28 @@ def test_counts_even_out_depth(tmp_path):
         (lambda t: t.iloc[:, :9], TREE, {}, "too_few_species 12"),
         (lambda t: pd.concat([long_form(t).drop(columns="sample")] * 2), TREE, {}, "second row"),
         (lambda t: t, TREE, {"regimes": {"x": ["ant"], "y": ["ant"]}}, "puts ant in both x and y"),
+        (lambda t: t, TREE, {"exclude": "antt"}, "antt, which no table has"),
+        (
+            lambda t: t,
+            TREE.replace(":0.004", ":0").replace(":0.006", ":0"),
+            {},
+            "no distance between eel and fox",
+        ),
+        (lambda t: t.reset_index(drop=True), TREE, {}, "starts with the sample ant_R1"),
+        (lambda t: t.assign(ant_mean=1.5), TREE, {}, "whether ant_mean are replicates"),
+        (lambda t: t.T.rename_axis("sample"), TREE, {}, "transpose"),
+        (
+            lambda t: long_form(t)[["gene", "species", "value"]].iloc[[*range(324), 0]],
+            TREE,
+            {},
+            "second row",
+        ),
+        (
+            lambda t: t.assign(ant_R1=[1.5] + ["n.d."] * 11),
+            TREE,
+            {},
+            "'n.d.' is not a finite number",
+        ),
         (lambda t: t, TREE, {"plot_genes": "g1"}, "g1, which no table has"),
     ],
 )
@@ -200,6 +270,8 @@ def test_every_way_to_give_regimes_gives_the_same_fits(tmp_path):
     for regimes in (
         written(tmp_path, PAINTING, "r.csv"),
         written(tmp_path, by_species, "r.tsv"),
+        written(tmp_path, "species,regime\nant,x\nbee,x\ncod,x\n", "some.csv"),
+        ["ant", "bee", "cod"],
         {"new": ["ant", "bee", "cod"]},
         {"clade": ["ant", "cod"]},
         {"new": SPECIES[:3], "old": SPECIES[3:]},

@@ -103,3 +103,12 @@ def test_mutations_that_fix_one_at_a_time_give_the_models_variance(odds):
     ends = equilibrium(odds, np.random.default_rng(1), 4000)
     assert ends.var() == pytest.approx(0.3278, rel=0.07)
     assert ends.mean() == pytest.approx(-0.3278 * np.log(odds) / 0.1, abs=0.03)
+
+
+def test_a_species_that_lacks_its_lowest_genes_does_not_look_diverged(tmp_path):
+    matrix = table(6)
+    matrix["c"] = matrix["c"].mask(matrix["c"] < matrix["c"].quantile(0.3))
+    found = landscape(tmp_path, matrix, rule="published").parameters.set_index("parameter")[
+        "estimate"
+    ]
+    assert found[list(TRUTH)].to_dict() == pytest.approx(TRUTH, rel=0.15)

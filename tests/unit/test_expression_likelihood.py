@@ -46,9 +46,7 @@ def test_any_tree_painting_and_missing_data_equal_the_dense_likelihood(
     rng = np.random.default_rng(seed)
     tree = random_tree(rng, n_species, widest=4)
     lengths = rng.exponential(1, len(tree.parents)) * (rng.random(len(tree.parents)) > 0.1)
-    phylogeny = unit_height(
-        replace(tree, lengths=tuple(lengths + 1e-3 * (np.arange(len(lengths)) == 0)))
-    )
+    phylogeny = unit_height(replace(tree, lengths=(lengths[0] + 1e-3, *lengths[1:])))
     regimes = np.unique([*rng.integers(3, size=phylogeny.tree.root), 0], return_inverse=True)[1]
     species = np.repeat(
         np.arange(n_species), [2] * 4 + rng.integers(4, size=n_species - 4).tolist()
@@ -113,6 +111,10 @@ def test_every_fit_reaches_the_maximum_of_the_dense_likelihood(alpha, within, er
         "bm with error": (
             with_species_error(model, genes, plain, 0.2)[0],
             slow_maximum(lambda h, e: dense(-20, h, np.exp(e)), noises, errors),
+        ),
+        "ou with error": (
+            with_species_error(model, genes, plain, 0.2)[1],
+            slow_maximum(lambda a, h, e: dense(a, h, np.exp(e)), alphas, noises, errors),
         ),
         "bm with any error": (
             with_species_error(model, genes, plain, np.inf)[0],

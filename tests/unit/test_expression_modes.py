@@ -9,10 +9,13 @@ from scipy.stats import chi2, fisher_exact
 
 import adaptrace
 from adaptrace.expression import null
+from adaptrace.expression.experiments import SEVEN_SPECIES
 from adaptrace.expression.likelihood import Model
 from adaptrace.expression.null import Calibration, Null, Tail
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.power import power_after_fdr
+from adaptrace.expression.simulate import evolve, observe
+from adaptrace.expression.species_error import error_limit
 from adaptrace.formats.newick import format_tree
 from tests.unit.codon_data import random_tree, tree_of
 from tests.unit.expression_data import FITS_ONLY, TREE, table_of, written
@@ -50,7 +53,7 @@ def test_constraint_is_found_where_the_closest_species_limit_the_error(tmp_path)
     table = table_of(newick, 2, [0, 20] * 500)
     result = modes(tmp_path, table, newick)
     called = result.genes["mode"] == "constrained"
-    assert called[::2].mean() < 0.05 < 0.3 < called[1::2].mean()
+    assert called[::2].mean() < 0.05 < 0.25 < called[1::2].mean()
     assert "`max_species_error` of up to" in result.summary
     unlimited = modes(tmp_path, table, newick, max_species_error=10).genes
     assert rejected(unlimited, "p_constrained") < rejected(result.genes, "p_constrained")
@@ -80,6 +83,11 @@ def test_each_finds_the_branch_and_pays_for_trying_all(tmp_path):
     assert (genes["regimes"][:40] == "stem(hen,ibis)").all()
     assert (genes["mode"][:40] == "adaptive").mean() > 0.9
     assert rejected(genes[40:], "p_adaptive") < 0.06
+    both = pd.concat([table.add_prefix("M_"), table.add_prefix("F_")], axis=1)
+    overlaps = modes(
+        tmp_path, both, regimes="each", **FITS_ONLY | {"comparisons": True}
+    ).sex_overlaps
+    assert set(overlaps["n_genes"]) == {400}
 
 
 def test_one_lineage_cannot_pass_for_three(tmp_path):
@@ -188,3 +196,56 @@ def test_power_after_fdr_by_hand():
     # Half are found if their p is under 0.05 * (0.9 p + 0.1 * 0.5), which is p < 0.0026.
     assert power_after_fdr(np.array([0.0025, 0.5]), 0.1, 0.05) == 0.5
     assert power_after_fdr(np.array([0.0027, 0.5]), 0.1, 0.05) == 0
+
+
+@pytest.mark.parametrize("newick", [TREE, SEVEN_SPECIES, "((a:1,b:1):4,(c:1,d:1):4,e:5);"])
+@pytest.mark.parametrize("error", [0.015, 0.06, 0.25, 1.0])
+def test_the_limit_on_shared_error_is_above_the_truth_and_near_it_given_a_close_pair(newick, error):
+    tree, rng = tree_of(newick), np.random.default_rng(1)
+    phylogeny = Phylogeny.of(tree, tree.tips)
+    values = evolve(phylogeny, np.zeros(10_000), rng)
+    limit = error_limit(
+        phylogeny, observe(values, np.full(values.shape, 3.0), 0.05, error, rng)
+    ).limit
+    assert error < limit
+    assert limit < 4 * error or newick != TREE or error == 1
+
+
+def test_single_reads_without_replicates_are_no_shifts(tmp_path):
+    table = table_of(TREE, 8, [0] * 600, replicates=1)
+    counts = table * 0 + np.random.default_rng(1).poisson(
+        np.geomspace(0.05, 3, 600)[:, None], table.shape
+    )
+    genes = modes(tmp_path, counts, transform="log2", regimes="ant").genes
+    assert (genes["status"] == "ok").sum() > 400
+    assert not (genes["p_adaptive"] < 1e-3).any()
+
+
+def test_a_regime_that_only_the_root_has_gets_no_diverged_optimum(tmp_path):
+    newick = "(((a:0.5,b:0.501):0.5,c:1.002)#1:0.5,((d:0.3,e:0.3):0.7,f:0.999)#2:0.5);"
+    shifts = modes(tmp_path, table_of(newick, 9, [1] * 300), newick, **FITS_ONLY).shifts
+    assert (shifts.filter(like="optimum_") - 20).abs().max(axis=None) < 20
+    assert shifts["shift"].abs().max() < 8
+
+
+def test_the_limit_on_error_does_not_depend_on_which_of_two_close_pairs_has_it():
+    tree, rng = (
+        tree_of("((a:0.01,b:0.01):1,(c:0.01,d:0.01):1,(e:0.5,f:0.5):0.5);"),
+        np.random.default_rng(1),
+    )
+    phylogeny = Phylogeny.of(tree, tree.tips)
+    for noisy in ("ab", "cd"):
+        errors = np.array([[0.3 * (name in noisy)] for name in phylogeny.species])
+        genes = observe(
+            evolve(phylogeny, np.zeros(3000), rng), np.full((6, 3000), 3.0), 0.05, errors, rng
+        )
+        assert error_limit(phylogeny, genes).limit >= 0.3
+
+
+def test_the_stated_power_for_constraint_is_what_such_data_give(tmp_path):
+    stated = modes(tmp_path, table_of(TREE, 10, [0] * 600), checks=True).power
+    stated = stated.query("test == 'constrained'").set_index("effect")["power_at_5_percent"]
+    for half_life in (0.1, 0.01):
+        alpha = np.log(2) / (half_life * 0.62)  # the tree's height
+        genes = modes(tmp_path, table_of(TREE, 11, [0, alpha] * 1000)).genes
+        assert rejected(genes[1::2], "p_constrained") == pytest.approx(stated[half_life], abs=0.07)

@@ -109,7 +109,11 @@ def test_divergence_curves_are_close_to_the_references(shared):
     fits = adaptrace.expression_modes(
         **FLIES | FITS_ONLY | options, reference_species="dmel"
     ).divergence_fits
-    known = reference(shared, "michaelis_menten.tsv").query("tissue == 'Testis'")
+    known = (
+        reference(shared, "michaelis_menten.tsv")
+        .query("tissue == 'Testis'")
+        .replace("neutral", "other")
+    )
     both = known.merge(fits, left_on=["group", "divergence"], right_on=["group", "measure"])
     assert len(both) == 4
     # Its groups come from calls among all genes, and ours from calls among the filtered ones.

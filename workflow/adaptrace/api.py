@@ -142,6 +142,7 @@ class ExpressionModes:
 
     genes: pd.DataFrame
     shifts: pd.DataFrame
+    samples: pd.DataFrame
     left_out: pd.DataFrame
     power: pd.DataFrame
     permutations: pd.DataFrame
@@ -177,6 +178,7 @@ class ExpressionLandscape:
     genes: pd.DataFrame
     pairs: pd.DataFrame
     windows: pd.DataFrame
+    samples: pd.DataFrame
     summary: str
 
 

@@ -95,11 +95,27 @@ class Search:
 
     def _first_starts(self, omega0: float) -> list[Fit]:
         """A change that fits either of two short branches makes a maximum for each. Evened-out
-        lengths let the other sites decide, and parsimony's choice is tried as well."""
-        guess, start = self.guess, self._guessed(omega0=omega0)
+        lengths let the other sites decide. Parsimony puts such changes early, and the last start
+        puts them late."""
+        guess, start, tree = self.guess, self._guessed(omega0=omega0), self.tree
         few = _FEW_CHANGES / guess.sites * start.lengths / guess.lengths
+        if (start.lengths >= few).all():
+            return [start]
         even = np.clip(start.lengths.mean(), start.lengths - few, start.lengths + few)
-        return [replace(start, lengths=even), start] if (start.lengths < few).any() else [start]
+        late = start.lengths.copy()
+        for branch in reversed(range(tree.n_branches)):
+            # Changes can move down only past a short branch, which lets three meet.
+            children = tree.children[branch]
+            if any(
+                start.lengths[child] < few[child] and tree.children[child] for child in children
+            ):
+                late[children] += max(late[branch] - few[branch], 0.0)
+                late[branch] = min(late[branch], few[branch])
+            elif children and start.lengths[branch] < few[branch] < late[branch]:
+                late[children] += late[branch] - start.lengths[branch]
+                late[branch] = start.lengths[branch]
+        starts = [even, start.lengths, late][: 2 + int((late != start.lengths).any())]
+        return [replace(start, lengths=lengths) for lengths in starts]
 
     def _starts(self, surface: Surface) -> list[Fit]:
         """For a model that is not the larger of a pair."""

@@ -145,9 +145,8 @@ class Calls:
             is_called = own["p"] * np.isfinite(own["p"]).sum(axis=0) <= highest
         for number, painting in enumerate(plan.paintings):
             fits = {
-                key[1]: values
-                for key, values in self.fits.items()
-                if key[0] == painting.name and len(key) == 2
+                key: self.fits[painting.name, key]
+                for key in (*ESTIMATES, "lnL_multi", "shift", "flags", "optima")
             }
             units = [] if plan.is_each else list(plan.left_out)
             columns = {

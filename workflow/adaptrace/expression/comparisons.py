@@ -10,7 +10,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 from scipy.stats import hypergeom
 
+from adaptrace.expression.settings import ModesSettings
 from adaptrace.expression.study import Condition, Study
+from adaptrace.genetics.taxa import one_node_named
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
 from adaptrace.stats.normal import SMALLEST_P_VALUE
@@ -22,12 +24,13 @@ COLUMNS = {
     "enrichment": "group set description n_in_set n_both expected p_value q_value",
     "pca": "condition species sex organ pc1 pc2 pc1_share pc2_share",
     "clusters": "distance node parent_node height condition species",
-    "divergence": "condition group species distance divergence",
+    "divergence": "condition group reference species distance divergence",
     "divergence_fits": "condition group measure n_genes v_max k r_squared",
 }
 SEPARATOR = "; "
 _ENRICHED_OVERLAPS = 20
 _SET_SIZES = (5, 500)
+_HIGHEST_LOG = 100
 _FEWEST_GENES = 20  # for a correlation or a test of enrichment
 Row = tuple[object, ...]
 
@@ -45,10 +48,11 @@ def compare(
     genes: pd.DataFrame,
     shifts: pd.DataFrame,
     gene_sets: pd.DataFrame | None,
-    reference: int,
-    fdr: float,
+    settings: ModesSettings,
 ) -> dict[str, pd.DataFrame]:
-    fitted = genes[genes["status"] == "ok"].assign(called=lambda own: own["q_constrained"] <= fdr)
+    fitted = genes[genes["status"] == "ok"].assign(
+        called=lambda own: own["q_constrained"] <= settings.fdr
+    )
     constrained = fitted[fitted["called"]]
     patterns = constrained.groupby("gene")["condition"].agg(SEPARATOR.join)
     sizes = patterns.value_counts().sort_index().sort_values(ascending=False, kind="stable")
@@ -65,8 +69,8 @@ def compare(
             patterns.index[patterns == pattern],
             fitted["gene"].unique(),
         )
-    profiles = _Profiles(study)
-    points, curves = _divergence(study, constrained, reference)
+    profiles = _Profiles(study, settings.transform == "none")
+    points, curves = _divergence(study, constrained, _reference(study, settings.reference_species))
     rows = {
         "overlaps": [
             (pattern, pattern.count(SEPARATOR) + 1, size) for pattern, size in sizes.items()
@@ -83,8 +87,13 @@ def compare(
 
 def _sex_overlaps(study: Study, fitted: pd.DataFrame, shifts: pd.DataFrame) -> Iterator[Row]:
     """Fisher's one-sided test, on the genes that were tested in both sexes."""
-    adaptive = shifts.assign(called=shifts["called"] == "yes").groupby("regimes")
-    calls = [("constrained", None, fitted), *(("adaptive", name, own) for name, own in adaptive)]
+    # `each` does not list every gene in `shifts`.
+    tested, keys = fitted[fitted["p_adaptive"].notna()], ["gene", "condition"]
+    index = pd.MultiIndex.from_frame(tested[keys])
+    calls = [("constrained", None, fitted)]
+    for name, own in shifts.groupby("regimes"):
+        called = index.isin(pd.MultiIndex.from_frame(own.loc[own["called"] == "yes", keys]))
+        calls.append(("adaptive", name, tested[keys].assign(called=called)))
     for male, female in product(study.conditions, repeat=2):
         if (male.sex, female.sex) == ("male", "female") and male.organ == female.organ:
             for test, name, table in calls:
@@ -146,7 +155,7 @@ def _complete(condition: Condition) -> "np.ndarray[tuple[int], np.dtype[np.bool_
 class _Profiles:
     """Each species' mean expression in each condition, on the genes that all have."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, is_untransformed: bool) -> None:
         conditions, names = study.conditions, study.phylogeny.species
         common = reduce(set.intersection, (set(own.genes[_complete(own)]) for own in conditions))
         places = [[gene in common for gene in own.genes] for own in conditions]
@@ -156,8 +165,8 @@ class _Profiles:
         self.levels = np.vstack(
             [c.levels[c.replicates > 0][:, own] for c, own in zip(conditions, places, strict=True)]
         )
-        # Values that can be negative are logarithms already.
-        self.logs = self.levels if (self.levels < 0).any() else np.log2(self.levels + 1)
+        are_logs = self.levels.min(initial=0) < 0 or self.levels.max(initial=0) < _HIGHEST_LOG
+        self.logs = self.levels if are_logs and is_untransformed else np.log2(self.levels + 1)
         self.is_enough = len(common) >= _FEWEST_GENES and bool(np.ptp(self.levels, axis=1).all())
 
     def components(self) -> Iterator[Row]:
@@ -196,6 +205,16 @@ class _Profiles:
                 yield name, node + 1, parents.get(node), height, None, None
 
 
+def _reference(study: Study, name: str | None) -> int:
+    phylogeny = study.phylogeny
+    if name:
+        return int(
+            phylogeny.below[one_node_named(phylogeny.tree, name, "reference_species")].argmax()
+        )
+    uses = np.sum([own.replicates > 0 for own in study.conditions], axis=0).tolist()
+    return min(range(len(phylogeny.species)), key=lambda n: (-uses[n], phylogeny.species[n]))
+
+
 def _divergence(
     study: Study, constrained: pd.DataFrame, reference: int
 ) -> tuple[list[Row], list[Row]]:
@@ -208,7 +227,7 @@ def _divergence(
         )
         called = set(constrained.loc[constrained["condition"] == condition.name, "gene"])
         is_called = np.array([gene in called for gene in condition.genes])
-        for group, members in (("constrained", is_called), ("neutral", ~is_called)):
+        for group, members in (("constrained", is_called), ("other", ~is_called)):
             levels = condition.levels[[reference, *others]][:, members & _complete(condition)]
             if (
                 levels.shape[1] < _FEWEST_GENES
@@ -222,7 +241,8 @@ def _divergence(
             )
             names = [study.phylogeny.species[other] for other in others]
             points += [
-                (condition.name, group, *own) for own in zip(names, x, 1 - rho**2, strict=True)
+                (condition.name, group, study.phylogeny.species[reference], *own)
+                for own in zip(names, x, 1 - rho**2, strict=True)
             ]
             fits = fit_curves(x, np.array([1 - rho**2, 1 - rho]), lambda z: z / (1 + z))
             for measure, rate, plateau, _, r_squared in zip(

@@ -21,9 +21,17 @@ def flag_names(flags: Floats) -> NDArray[np.object_]:
     return np.array([names[int(number)] for number in flags.tolist()], object)
 
 
+def _reach(weights: Floats) -> Floats:
+    """(regimes, genes): how much of each optimum the species show that the others do not mimic."""
+    grams = np.einsum("rsg,qsg->grq", weights, weights) + 1e-12 * np.eye(len(weights))
+    apart: Floats = np.diagonal(np.linalg.inv(grams), axis1=1, axis2=2).T ** -0.5
+    np.minimum(apart, weights.max(axis=1), out=apart)
+    return apart
+
+
 def estimates(model: Model, genes: Summaries, fit: Fit) -> dict[str, Floats]:
-    """`optima` is (regimes, genes). `shift` is the largest change that a regime has made in a
-    species, which is known even where the optimum is not."""
+    """`optima` is (regimes, genes). `shift` is the largest difference that the regimes make
+    between species, which is known even where the optima are not."""
     surface, height = Surface(Likelihood(model, genes)), model.phylogeny.height
     alpha, nugget, share = fit.parameters
     sigma2, optima = surface.likelihood.profiled(alpha, nugget, share)
@@ -34,9 +42,15 @@ def estimates(model: Model, genes: Summaries, fit: Fit) -> dict[str, Floats]:
         at_bounds.append(surface.at(points).lnl > fit.lnl - _FLAT)
     all_noise = at_bounds[0] & at_bounds[1]
     is_zero, is_infinite = (own & ~all_noise for own in at_bounds)
-    reached = (model.weights(alpha) * (genes.counts > 0)).max(axis=1)
-    is_known = (reached >= _LEAST_WEIGHT) & ~(all_noise & (len(optima) > 1))
-    changes = (optima - optima[0]) * reached
+    weights = model.weights(alpha) * (genes.counts > 0)
+    is_known = (_reach(weights) >= _LEAST_WEIGHT) & ~(all_noise & (len(optima) > 1))
+    centred = np.abs(genes.means - surface.likelihood.centre) * (genes.counts > 0)
+    is_known &= _LEAST_WEIGHT * np.abs(optima - surface.likelihood.centre) <= centred.max(axis=0)
+    # Among species, against those that are nearest the root's regime.
+    expected, genes_at = np.einsum("rsg,rg->sg", weights, optima), np.arange(len(genes))
+    changes = (expected - expected[(weights[0] - (genes.counts == 0)).argmax(axis=0), genes_at]) * (
+        genes.counts > 0
+    )
     no_noise = (nugget < 1e-6) & (not model.has_random_root)
     flags = (is_zero, is_infinite, all_noise, no_noise, ~is_known.all(axis=0))
     return {
@@ -45,6 +59,6 @@ def estimates(model: Model, genes: Summaries, fit: Fit) -> dict[str, Floats]:
         "equilibrium_variance": np.where(is_zero | all_noise, np.nan, sigma2 / (2 * alpha)),
         "within_variance": sigma2 * surface.likelihood.noise(alpha, nugget, share)[0] * ~no_noise,
         "optima": np.where(is_known, optima, np.nan),
-        "shift": changes[np.abs(changes).argmax(axis=0), np.arange(len(genes))],
+        "shift": changes[np.abs(changes).argmax(axis=0), genes_at],
         "flags": 2.0 ** np.arange(len(FLAGS)) @ flags,
     }

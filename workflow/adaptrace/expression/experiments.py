@@ -15,7 +15,7 @@ from adaptrace.expression.null import Calibration, largest_p
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.simulate import evolve, observe
 from adaptrace.expression.species_error import error_limit
-from adaptrace.expression.statistics import ratio, statistics_of
+from adaptrace.expression.statistics import ratio
 from adaptrace.expression.study import read_timed_tree
 from adaptrace.formats.newick import one_tree
 from adaptrace.stats.fdr import q_values
@@ -70,13 +70,17 @@ def precision_and_recall(
                 error,
                 rng,
             )
-            p_values = []
-            for limit in (0.0, error_limit(phylogeny, genes).limit):
-                null = Calibration("constrained", model, counts[:, :1], 50_000, seed, limit)
-                p_values.append(largest_p(null.tails(), null.statistics(genes)))
+            nulls = [
+                Calibration("constrained", model, counts[:, :1], 50_000, seed, limit)
+                for limit in (0.0, error_limit(phylogeny, genes).limit)
+            ]
+            found = [null.statistics(genes) for null in nulls]
+            p_values = [
+                largest_p(null.tails(), own) for null, own in zip(nulls, found, strict=True)
+            ]
             methods = {
                 "default": np.max(p_values, axis=0),
-                "published": chdtrc(1, statistics_of("constrained", model, genes)),
+                "published": chdtrc(1, found[0]),
                 "species_means": in_chunks(genes, lambda own: _on_species_means(phylogeny, own))[
                     "p"
                 ],

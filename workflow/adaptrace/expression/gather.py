@@ -13,15 +13,16 @@ from adaptrace.expression.comparisons import compare, no_comparisons
 from adaptrace.expression.modes import Plan
 from adaptrace.expression.power import SELECTED_SHARE, PowerRow, power
 from adaptrace.expression.shown import shown_genes
-from adaptrace.expression.study import described
+from adaptrace.expression.study import described, samples_table
 from adaptrace.formats.gene_sets import read_gene_sets
-from adaptrace.genetics.taxa import one_node_named
 
 _LEFT_OUT = ["condition", "test", "regimes", "left_out", "mean_statistic", "n_called_chi2"]
 _PERMUTATIONS = ["condition", "regimes", "n_called_chi2", "mean_when_shuffled", "fdr"]
 
 
-def gather(plan: Plan, done: Mapping[object, Any], gene_sets: Path | None) -> dict[str, Any]:
+def gather(
+    plan: Plan, done: Mapping[object, Any], gene_sets: Path | None, cache: Path | None = None
+) -> dict[str, Any]:
     study, settings = plan.study, plan.settings
     calls = {own.name: Calls(plan, own, done) for own in study.conditions if len(own.fitted)}
     genes = pd.concat(
@@ -37,11 +38,12 @@ def gather(plan: Plan, done: Mapping[object, Any], gene_sets: Path | None) -> di
     tables = {
         "genes": genes,
         "shifts": shifts,
+        "samples": samples_table(study),
         "left_out": pd.DataFrame(
             [row for own in calls.values() for row in own.left_out()], columns=_LEFT_OUT
         ),
         "power": pd.DataFrame(
-            [row for own in calls.values() if has_power for row in power(own)],
+            [row for own in calls.values() if has_power for row in power(own, cache)],
             columns=PowerRow._fields,
         ),
         "permutations": pd.DataFrame(
@@ -49,18 +51,13 @@ def gather(plan: Plan, done: Mapping[object, Any], gene_sets: Path | None) -> di
         ),
     }
     if settings.comparisons:
-        tree, name = (
-            study.phylogeny.tree,
-            settings.reference_species or min(study.phylogeny.species),
-        )
-        reference = study.phylogeny.below[one_node_named(tree, name, "reference_species")].argmax()
         members = read_gene_sets(gene_sets) if gene_sets else None
         if members is not None and not members["gene"].isin(genes["gene"]).any():
             raise UserError(
                 f"{gene_sets} has genes such as {examples(members['gene'].unique(), 3)}, and none "
                 f"of {examples(genes['gene'], 3)}.\nUse the same kind of id in both."
             )
-        tables |= compare(study, genes, shifts, members, int(reference), settings.fdr)
+        tables |= compare(study, genes, shifts, members, settings)
     else:
         tables |= no_comparisons()
     return tables | {"summary": _summary(plan, tables)}
@@ -82,8 +79,8 @@ def _summary(plan: Plan, tables: Mapping[str, pd.DataFrame]) -> str:
     for painting in plan.checked_paintings[:5]:
         species = np.array(plan.study.phylogeny.species)
         parts = (
-            f"{label}: {examples(species[own > 0], 4)}"
-            for label, own in zip(painting.labels, painting.members, strict=True)
+            f"{label}: {examples(species[own], 4) if own.any() else 'no species'}"
+            for label, own in zip(painting.labels, painting.of_species, strict=True)
         )
         lines.append(f"Regimes '{painting.name}': {'; '.join(parts)}.")
     if not plan.paintings:
@@ -159,8 +156,8 @@ def _fragility(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     )
     if len(calls) and 2 * calls.min() < calls["none"]:
         lines.append(
-            f"Caution: without {calls.idxmin()}, the published rule's constrained genes fall from "
-            f"{calls['none']:,} to {calls.min():,}. See left_out.tsv."
+            f"Caution: without {calls.idxmin()}, the published rule's rejections of drift fall "
+            f"from {calls['none']:,} to {calls.min():,}. See left_out.tsv."
         )
     if len(shifts) and (
         lone := ((shifts["called"] == "yes") & (shifts["p_without_lineage"] > 0.05)).sum()

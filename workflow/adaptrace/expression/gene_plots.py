@@ -16,7 +16,9 @@ def grid(
     names: Sequence[object], columns: int, size: tuple[float, float], nothing: str
 ) -> tuple[Figure, list[Axes]]:
     """A titled panel for each name, or a few words if there is none."""
-    names = short_labels([str(name) for name in names[:_MOST_PANELS]])
+    names = short_labels(
+        [str(name) for name in names[:_MOST_PANELS]], int(9 * size[0]) if columns > 2 else 60
+    )
     columns = max(min(columns, len(names)), 1)
     rows = max(-(-len(names) // columns), 1)
     figure = Figure(figsize=(max(size[0] * columns, 5), size[1] * rows + 0.3 if names else 1))
@@ -55,12 +57,12 @@ def genes(shown: pd.DataFrame) -> Figure:
         )
         tips = tips[:: -(-len(tips) // _MAX_LABELLED_TIPS)]
         right.set_yticks(
-            [y[tip] for tip in tips], short_labels(nodes["species"].iloc[tips].tolist(), 20), size=8
+            [y[tip] for tip in tips], short_labels(nodes["species"].iloc[tips].tolist(), 16), size=8
         )
-        right.set(ylim=left.get_ylim(), xlabel=f"Expression ({nodes['note'].iloc[0]})")
+        right.set(ylim=left.get_ylim(), xlabel=nodes["note"].iloc[0])
         right.grid(axis="y", color="#EEEEEE")
         right.set_axisbelow(True)
         right.set_title(
-            ", ".join(short_labels([nodes[key].iloc[0]], 22)[0] for key in ("gene", "condition"))
+            ", ".join(short_labels([nodes[key].iloc[0]], 16)[0] for key in ("gene", "condition"))
         )
     return figure

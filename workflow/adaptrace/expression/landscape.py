@@ -18,7 +18,7 @@ from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.settings import LandscapeInputs, LandscapeSettings
 from adaptrace.expression.shown import shown_genes
 from adaptrace.expression.statistics import ratio, variance_fits
-from adaptrace.expression.study import Condition, Study, described, read_study
+from adaptrace.expression.study import Condition, Study, described, read_study, samples_table
 from adaptrace.formats.tables import read_table
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
@@ -26,6 +26,7 @@ from adaptrace.stats.simd import Floats
 
 FEWEST_GENES = 50
 _WINDOWS = 16
+_ROUNDS = 4
 _WINDOW_COLUMNS = [
     "condition",
     "window",
@@ -36,18 +37,38 @@ _WINDOW_COLUMNS = [
     "low",
     "high",
 ]
-_NULL_RANGE = 2.5  # a gene's p-value is the largest over lambdas within this factor of its own
+_NULL_RANGE = 1.5  # a gene's p-value is the largest over lambdas within this factor of its own
 
 log = logging.getLogger(__name__)
 
 
 def standardised(means: Floats, present: Floats) -> Floats:
-    """Each species (a row) to mean 0 and variance 1 over its genes, with 0 where missing."""
-    n = np.maximum(present.sum(axis=1, keepdims=True), 2)
-    centred = (means - means.sum(axis=1, keepdims=True) / n) * present
-    spread = np.sqrt((centred**2).sum(axis=1, keepdims=True) / (n - 1))
-    scaled: Floats = centred / np.maximum(spread, 1e-300)
+    """Each species (a row) to mean 0 and variance 1 over its genes, with 0 where missing.
+
+    A species that lacks some, such as the lowest, is matched to the others on those it has.
+    """
+    scaled = _matched(means, present, None)
+    for _ in range(0 if present.all() else _ROUNDS):
+        typical = scaled.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+        scaled = _matched(means, present, typical)
     return scaled
+
+
+def _matched(means: Floats, present: Floats, typical: Floats | None) -> Floats:
+    """To the mean and spread that `typical` has on each species' genes, over those on all genes."""
+
+    def moments(values: Floats) -> tuple[Floats, Floats]:
+        n = np.maximum(present.sum(axis=1, keepdims=True), 2)
+        centre = (values * present).sum(axis=1, keepdims=True) / n
+        squares = ((values - centre) ** 2 * present).sum(axis=1, keepdims=True)
+        return centre, np.maximum(np.sqrt(squares / (n - 1)), 1e-300)
+
+    centre, spread = moments(means)
+    scaled = (means - centre) / spread
+    if typical is not None:
+        centre, spread = moments(typical)
+        scaled = (scaled * spread + centre - typical.mean()) / max(typical.std(ddof=1), 1e-300)
+    return np.multiply(scaled, present)
 
 
 class PairCurve:
@@ -269,23 +290,30 @@ def run(
     inputs: LandscapeInputs, settings: LandscapeSettings, seed: int, cache: Path | None = None
 ) -> dict[str, Any]:
     study = read_study(inputs, settings)
-    if few := [
-        f"{own.name} has {len(own.fitted)}"
-        for own in study.conditions
-        if len(own.fitted) < FEWEST_GENES
-    ]:
+    few = {own.name: len(own.fitted) for own in study.conditions if len(own.fitted) < FEWEST_GENES}
+    lack = f"takes {FEWEST_GENES} usable ones, and "
+    lack += examples(f"{name} has {n}" for name, n in few.items())
+    if len(few) == len(study.conditions):
         raise UserError(
-            f"Species are standardised over genes, which takes {FEWEST_GENES} usable ones, and "
-            f"{examples(few)}.\nGive the table of all genes."
+            f"Species are standardised over genes, which {lack}.\nGive the table of all genes."
         )
+    if few:
+        study.notes.append(f"Caution: standardising over genes {lack}. These were not fitted.")
+    usable = [own for own in study.conditions if own.name not in few]
     rates = read_protein_rates(inputs.protein_rates) if inputs.protein_rates else None
     if rates is not None and not any(rates.index.isin(own.genes).any() for own in study.conditions):
         raise UserError(
             f"{inputs.protein_rates} has genes such as {examples(rates.index, 3)}, and none of "
             f"{examples(study.conditions[0].genes, 3)}.\nUse the same kind of id in both."
         )
-    parts = [_of_condition(study, own, rates, settings, seed, cache) for own in study.conditions]
+    parts = [_of_condition(study, own, rates, settings, seed, cache) for own in usable]
     tables = {key: pd.concat([part[key] for part in parts], ignore_index=True) for key in parts[0]}
+    unfitted = [
+        own.rows(None).replace({"status": {"ok": "too_few_genes"}})
+        for own in study.conditions
+        if own.name in few
+    ]
+    tables["genes"] = pd.concat([tables["genes"], *unfitted], ignore_index=True)
     ranked = tables["genes"].sort_values(["p_value", "gene"], kind="stable")
     note = [
         f"v = {row.equilibrium_variance:.2g}, q = {row.q_value:.2g}"
@@ -294,6 +322,7 @@ def run(
         for row in ranked.itertuples()
     ]
     return tables | {
+        "samples": samples_table(study),
         "shown": shown_genes(study, ranked.assign(note=note), settings.plot_genes, {}),
         "summary": _summary(study, tables, settings),
     }
@@ -302,14 +331,14 @@ def run(
 def _summary(study: Study, tables: dict[str, pd.DataFrame], settings: LandscapeSettings) -> str:
     lines, genes = described(study), tables["genes"]
     found = tables["parameters"].set_index(["parameter", "condition"]).sort_index()
-    for own in study.conditions[:12]:
+    for name in tables["parameters"]["condition"].unique():
         parts = (
             "{} {:.3g} ({:.3g} to {:.3g})".format(
-                key.replace("_", " "), *found.loc[key, own.name]
+                key.replace("_", " "), *found.loc[key, name]
             ).replace("nan (", "not identified (")
             for key in ("lambda", "sigma", "equilibrium_variance", "ns")
         )
-        lines.append(f"{own.name}: {', '.join(parts)}.")
+        lines.append(f"{name}: {', '.join(parts)}.")
     lines.append(
         "Genes with an equilibrium variance below 1: "
         f"{((genes['q_value'] <= settings.fdr) & ~(genes['equilibrium_variance'] > 1)).sum():,} "

@@ -1,5 +1,6 @@
 """Expression tables, wide or long, as a block of values for each tissue and sex."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from adaptrace.errors import UserError, examples
+from adaptrace.expression.sample_names import REPLICATE
 from adaptrace.expression.samples import (
-    TISSUE_COLUMNS,
+    LABEL_COLUMNS,
+    REPLICATE_COLUMNS,
+    SAMPLE_COLUMNS,
+    Resolver,
     Sample,
-    Species,
-    labels_of,
-    samples_from_names,
 )
 from adaptrace.formats.gene_files import gene_name
 from adaptrace.formats.r_data import R_SUFFIXES, read_r_tables
@@ -31,7 +33,10 @@ _VALUE_COLUMNS = (
     "count",
     "counts",
 )
-_REPLICATE_COLUMNS = ("replicate", "rep", "sample", "sample_id", "individual")
+# What featureCounts and DESeq2 write beside the samples.
+_ANNOTATIONS = ("", "chr", "start", "end", "length", "width", "basemean", "log2foldchange", "lfcse")
+_ANNOTATIONS += ("stat", "pvalue", "padj", "entrez", "entrezid")  # type: ignore[assignment]
+_TOTALS = r"(?i)total|sum|__.*|N_(unmapped|multimapping|noFeature|ambiguous)"
 
 
 class Block(NamedTuple):
@@ -63,168 +68,200 @@ class _Columns:
     def text(self, place: int) -> "pd.Series[str]":
         return self.table([place]).text(self.names[place])
 
-    def numbers(self, place: int) -> Floats | None:
+    def numbers(self, place: int, is_sample: bool = False) -> Floats | None:
         """None for a column of words, such as symbols, or of nothing."""
         name = self.names[place]
         if self._is_number[place]:
             values: Floats = self.cells.iloc[:, place].to_numpy(float, na_value=np.nan)
-            if not np.isinf(values).any():
-                return values
-        table = self.table([place])
-        try:
-            values = table.numbers(name).to_numpy()
-        except UserError:
-            if table.is_numeric(name):
-                raise
-            return None
+        if not self._is_number[place] or np.isinf(values).any():
+            table = self.table([place])
+            try:
+                values = table.numbers(name).to_numpy()
+            except UserError:
+                has_decimals = is_sample and table.text(name).str.fullmatch(r"-?\d+\.\d+").any()
+                if has_decimals or table.is_numeric(name):
+                    raise
+                return None
         return None if np.isnan(values).all() else values
 
+    def genes(self, place: int) -> "pd.Series[str]":
+        genes = self.text(place)
+        if (genes == "").any():
+            line = genes.index[genes == ""][0]
+            raise UserError(
+                f"{self.path}, line {line}: the gene has no name.\nName it, or remove the row."
+            )
+        return genes
 
-def read_blocks(
-    path: Path, species: Species, sheet: dict[str, Sample] | None, notes: list[str]
-) -> Iterator[Block]:
+
+def _without_row_numbers(cells: pd.DataFrame) -> pd.DataFrame:
+    """R writes them under no name."""
+    numbers = cells.iloc[:, 0].astype("str").tolist() if cells.columns[0] == "" else []
+    counted = [str(number) for number in range(len(cells) + 1)]
+    return cells.iloc[:, 1:] if numbers in (counted[1:], counted[:-1]) else cells
+
+
+def read_blocks(path: Path, resolver: Resolver) -> Iterator[Block]:
     if path.suffix.lower() in R_SUFFIXES:
         tables = read_r_tables(path)
+        # Beside a matrix, a saved session may hold its samples' descriptions.
+        wide = {key: own for key, own in tables.items() if any(map(resolver.names_a_sample, own))}
+        tables = wide or tables
     else:
         stem = gene_name(path.name)
         name = Path(stem).stem if Path(stem).suffix.lower() in (".tsv", ".csv") else stem
         tables = {name: read_table(path, [*GENE_COLUMNS, "species"]).cells}
     for name, cells in tables.items():
-        columns = _Columns(path, cells)
-        is_long = (
-            columns.find("species") is not None or columns.find("sample", "sample_id") is not None
+        columns = _Columns(path, _without_row_numbers(cells))
+        is_long = columns.find("species", *SAMPLE_COLUMNS) is not None
+        genes, samples, values = (
+            _long(columns, name, resolver) if is_long else _wide(columns, resolver)
         )
-        genes, samples, values = (_long if is_long else _wide)(columns, name, species, sheet, notes)
         if not samples:
             raise UserError(
                 f"{path} has no column of numbers for any species.\nIts columns are "
                 f"{examples(columns.names)}."
             )
+        if (is_total := genes.str.fullmatch(_TOTALS)).any():
+            resolver.notes.append(
+                f"Rows that are no genes were left out: {examples(genes[is_total])}."
+            )
         for label in sorted({sample.label for _, sample in samples}):
             own = [place for place, (_, sample) in enumerate(samples) if sample.label == label]
-            tips, names = (
-                [samples[place][1].species for place in own],
-                [samples[place][0] for place in own],
+            tips, names = [samples[n][1].species for n in own], [samples[n][0] for n in own]
+            yield Block(
+                path, name, label, genes[~is_total].tolist(), tips, names, values[own][:, ~is_total]
             )
-            yield Block(path, name, label, genes, tips, names, values[own])
 
 
-Read = tuple[list[str], list[tuple[str, Sample]], Floats]
+Read = tuple["pd.Series[str]", list[tuple[str, Sample]], Floats]
 
 
-def _gene_names(columns: _Columns, place: int) -> "pd.Series[str]":
-    genes = columns.text(place)
-    if (genes == "").any():
+def _wide(columns: _Columns, resolver: Resolver) -> Read:
+    path, names, gene_place = columns.path, columns.names, columns.find(*GENE_COLUMNS) or 0
+    if resolver.names_a_sample(names[gene_place]) and columns.numbers(gene_place) is not None:
         raise UserError(
-            f"{columns.path}, line {genes.index[genes == ''][0]}: the gene has no name.\nName it, "
-            "or remove the row."
+            f"{path} starts with the sample {names[0]}, and names no genes.\nPut them in a first "
+            "column."
         )
-    return genes
-
-
-def _wide(
-    columns: _Columns, _: str, species: Species, sheet: dict[str, Sample] | None, notes: list[str]
-) -> Read:
-    path, gene_place = columns.path, columns.find(*GENE_COLUMNS) or 0
-    genes = _gene_names(columns, gene_place)
+    genes = columns.genes(gene_place)
     if (repeats := genes.duplicated()).any():
         raise UserError(
-            f"{path}, line {genes.index[repeats][0]}: column '{columns.names[gene_place]}' repeats "
+            f"{path}, line {genes.index[repeats][0]}: column '{names[gene_place]}' repeats "
             f"{examples(genes[repeats].unique())}.\nKeep one row for each gene."
         )
     others = [
-        place
-        for place, name in enumerate(columns.names)
-        if place != gene_place and not species.is_excluded(name)
+        n for n, name in enumerate(names) if n != gene_place and not resolver.is_excluded(name)
     ]
-    if sheet is not None:
-        if unlisted := [
-            columns.names[place] for place in others if folded(columns.names[place]) not in sheet
-        ]:
-            notes.append(
-                f"Columns that are not in the sample sheet were left out: {examples(unlisted)}."
-            )
-        others = [place for place in others if folded(columns.names[place]) in sheet]
-    numbers = {place: own for place in others if (own := columns.numbers(place)) is not None}
-    if words := [columns.names[place] for place in others if place not in numbers]:
-        notes.append(f"Columns without numbers were left out: {examples(words)}.")
-    names = [columns.names[place] for place in numbers]
-    if sheet is None:
-        sheet = {
-            folded(name): own
-            for name, own in samples_from_names(
-                species.of_all(names, path, "columns"), path
-            ).items()
-        }
+    found = {
+        place: columns.numbers(place, resolver.names_a_sample(names[place]))
+        for place in others
+        if folded(names[place]) not in _ANNOTATIONS
+    }
+    numbers = {place: own for place, own in found.items() if own is not None}
+    if rest := [names[place] for place in others if place not in numbers]:
+        resolver.notes.append(f"Columns that hold no expression were left out: {examples(rest)}.")
+    samples = resolver.samples([names[place] for place in numbers], path, "columns")
+    kept = [place for place in numbers if names[place] in samples]
     return (
-        genes.tolist(),
-        [(name, sheet[folded(name)]) for name in names],
-        np.array(list(numbers.values())),
+        genes,
+        [(names[n], samples[names[n]]) for n in kept],
+        np.array([numbers[n] for n in kept]),
     )
 
 
-def _long(
-    columns: _Columns, name: str, species: Species, sheet: dict[str, Sample] | None, _: list[str]
-) -> Read:
+def _long(columns: _Columns, name: str, resolver: Resolver) -> Read:
     """A row per gene and sample; or per gene and species, with a column for each replicate."""
-    path, gene_place = columns.path, columns.find(*GENE_COLUMNS)
-    species_place, replicate_place = columns.find("species"), columns.find(*_REPLICATE_COLUMNS)
-    described = [
-        place for key in (*TISSUE_COLUMNS, "sex") if (place := columns.find(key)) is not None
+    known = ("species", *SAMPLE_COLUMNS, *REPLICATE_COLUMNS, *LABEL_COLUMNS, *GENE_COLUMNS)
+    rest = [
+        n
+        for n, own in enumerate(columns.names)
+        if folded(own) not in known and not resolver.is_excluded(own)
     ]
-    value_place = columns.find(*_VALUE_COLUMNS)
-    taken = {gene_place, species_place, replicate_place, *described}
-    places = (
-        [value_place] if value_place is not None else sorted(set(range(len(columns.names))) - taken)
+    named = columns.find(*_VALUE_COLUMNS)
+    found = {place: columns.numbers(place, place == named) for place in rest}
+    numbers = {
+        columns.names[n]: own for n, own in found.items() if own is not None and named in (None, n)
+    }
+    words, gene_place = (
+        [place for place, own in found.items() if own is None],
+        columns.find(*GENE_COLUMNS),
     )
-    found = {place: columns.numbers(place) for place in places}
-    numbers = {columns.names[place]: own for place, own in found.items() if own is not None}
-    if gene_place is None and 0 not in taken and found.get(0) is None:
-        gene_place = 0
-    rows = pd.DataFrame(index=columns.cells.index)
-    rows["gene"] = name if gene_place is None else _gene_names(columns, gene_place)
-    rows["replicate"] = "" if replicate_place is None else columns.text(replicate_place)
-    if species_place is not None:
-        given = columns.text(species_place)
-        rows["species"] = given.map(species.of_all(given.unique(), path, "species"))
-        rows["label"] = labels_of(columns.table(described))
-    else:
-        names = rows["replicate"].unique()
-        if sheet is None:
-            sheet = {
-                folded(n): own
-                for n, own in samples_from_names(
-                    species.of_all(names, path, "samples"), path
-                ).items()
-            }
-        for place, key in enumerate(("species", "label")):
-            rows[key] = rows["replicate"].map(
-                {n: sheet[folded(n)][place] for n in names if folded(n) in sheet}
-            )
-    if replicate_place is not None and len(numbers) > 1:
+    gene_place = words.pop(0) if gene_place is None and words else gene_place
+    if len(numbers) > 1 and (
+        odd := [key for key in numbers if not REPLICATE.fullmatch(re.sub(r"[\W_]", "", key))]
+    ):
         raise UserError(
-            f"{path} has several columns of numbers: {examples(numbers)}.\nCall the one to fit "
-            "`value`."
+            f"{columns.path} has a row for each species or sample, and numbers under "
+            f"{examples(odd)}.\nCall the one column to fit `value`, or the replicates R1, R2 and "
+            "so on. If the columns are genes, transpose the table."
         )
-    kept, keys = rows["species"].notna().to_numpy(), ["gene", "label", "species"]
-    if replicate_place is None and len(numbers) == 1:
-        rows["replicate"] = rows.groupby(keys, dropna=False).cumcount().astype("str")
-    if (repeats := rows.duplicated() & kept).any():
+    rows = _samples_of_rows(columns, gene_place, words, resolver)
+    rows["gene"] = name if gene_place is None else columns.genes(gene_place)
+    rows = rows.dropna(subset="species")
+    repeats = rows.duplicated()
+    if (rows["sample"] == "").all() and len(numbers) == 1:
+        # Rows are then replicates, unless a gene has more of them than is usual for the species.
+        place = rows.groupby(["gene", "label", "species"]).cumcount()
+        counts = rows.groupby(["label", "species", "gene"])["gene"].transform("size")
+        repeats = place >= counts.groupby([rows["label"], rows["species"]]).transform("median")
+        rows["sample"] = place.astype("str")
+    if repeats.any():
         line = rows.index[repeats][0]
         raise UserError(
-            f"{path}, line {line}: gene {rows.at[line, 'gene']} has a second row for this sample "
-            f"of {rows.at[line, 'species']}.\nKeep one, or tell them apart in a column "
+            f"{columns.path}, line {line}: gene {rows.at[line, 'gene']} has a second row for this "
+            f"sample of {rows.at[line, 'species']}.\nKeep one, or tell them apart in a column "
             "`replicate` or `tissue`."
         )
-    wide = rows.assign(**{f"={key}": own for key, own in numbers.items()})[kept]
-    wide = wide.pivot(
-        index=["label", "species", "replicate"],
-        columns="gene",
-        values=[f"={key}" for key in numbers],
+    cells = pd.DataFrame(numbers, columns.cells.index).loc[rows.index]
+    wide = (
+        cells.set_axis(pd.MultiIndex.from_frame(rows)).unstack("gene").stack(0)
+        if numbers
+        else cells[:0]
     )
-    wide = wide.stack(0) if numbers else wide.iloc[:0]
     samples = [
-        (f"{tip} {replicate or column[1:]}", Sample(tip, label))
-        for label, tip, replicate, column in wide.index
+        (f"{tip} {sample or column}", Sample(tip, label))
+        for tip, label, sample, column in wide.index
     ]
-    return wide.columns.tolist(), samples, wide.to_numpy(float)
+    return pd.Series(wide.columns, dtype="str"), samples, wide.to_numpy(float)
+
+
+def _samples_of_rows(
+    columns: _Columns, gene_place: int | None, words: list[int], resolver: Resolver
+) -> pd.DataFrame:
+    """Each row's species, label and sample. The species is missing where the row is left out."""
+    path, blank = columns.path, pd.Series("", columns.cells.index, "str")
+    given, sample, replicate = (
+        blank if (place := columns.find(*names)) is None else columns.text(place)
+        for names in (["species"], SAMPLE_COLUMNS, REPLICATE_COLUMNS)
+    )
+    if given is blank or (resolver.has_sheet and sample is not blank):
+        names, samples = sample, resolver.samples(sample.unique().tolist(), path, "samples")
+    else:
+        names, tips = given + " " + sample, resolver.tips_of(given.unique(), path, "species")
+        pairs = pd.DataFrame({"name": names, "given": given, "sample": sample}).drop_duplicates()
+        kept = {
+            name: tips[own]
+            for name, own, text in pairs.to_numpy()
+            if own in tips and not resolver.is_excluded(text)
+        }
+        is_described = columns.find(*LABEL_COLUMNS) is not None
+        samples = (
+            {name: Sample(tip, "") for name, tip in kept.items()}
+            if is_described
+            else resolver.labelled(kept, path)
+        )
+    species, labels = (
+        names.map({name: own[part] for name, own in samples.items()}) for part in (0, 1)
+    )
+    keys = [] if gene_place is None else [gene_place]
+    described = [n for n, own in enumerate(columns.names) if folded(own) in LABEL_COLUMNS]
+    stated = resolver.labels_in(
+        columns.table([*keys, *described, *words]),
+        species.fillna(""),
+        [columns.names[n] for n in keys],
+    )
+    labels = stated if (stated != "").any() else labels
+    return pd.DataFrame(
+        {"species": species, "label": labels, "sample": (sample + " " + replicate).str.strip()}
+    )

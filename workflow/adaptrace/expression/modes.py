@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from adaptrace.batching import balanced
+from adaptrace.errors import UserError
 from adaptrace.expression.estimates import estimates
 from adaptrace.expression.fit import brownian_and_ou, in_chunks, several_optima
 from adaptrace.expression.likelihood import Model, Summaries
@@ -31,6 +32,7 @@ Columns = dict[Any, Floats]  # arrays whose last axis is genes
 PUBLISHED_LEVEL = 0.05
 _TASK_GENES = 4096
 _ANY_ERROR = 10.0
+_GENES_FOR_DEPTH, _SOMEWHAT_UNEVEN, _UNEVEN = 200, 0.72, 0.85
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,8 @@ class Plan:
     @classmethod
     def of(cls, inputs: ModesInputs, settings: ModesSettings, seed: int) -> "Plan":
         study, regimes = read_study(inputs, settings), inputs.regimes or settings.regimes
+        if settings.check_depth and settings.rule == "simulated":
+            _check_depth(study)
         if settings.reference_species:
             one_node_named(study.phylogeny.tree, settings.reference_species, "reference_species")
         return cls(study, paintings_of(study, regimes), regimes == ["each"], settings, seed)
@@ -81,7 +85,7 @@ class Plan:
         """Each species, then each lineage of several species."""
         units = {name: np.array([place]) for place, name in enumerate(self.study.phylogeny.species)}
         for painting in self.checked_paintings:
-            units |= {name: own for name, own in painting.lineages.items() if name not in units}
+            units |= painting.lineages
         return units if self.settings.checks else {}
 
     @property
@@ -182,10 +186,39 @@ class Plan:
         return columns
 
 
+def _check_depth(study: Study) -> None:
+    """A sample that is high in all genes would make them all look shifted."""
+    for condition in (own for own in study.conditions if len(own.fitted) >= _GENES_FOR_DEPTH):
+        shares = condition.shares_above
+        worst = int(np.abs(shares - 0.5).argmax())
+        share, side = (
+            (shares[worst], "above") if shares[worst] > 0.5 else (1 - shares[worst], "below")
+        )
+        found = (
+            f"in {condition.name}, {condition.samples[worst]} is {side} the median species in "
+            f"{share:.0%} of genes"
+        )
+        if share > _UNEVEN:
+            raise UserError(
+                f"The samples are not on one scale: {found}.\nSet `transform: counts` to even out "
+                "their depths, or `exclude` a failed one. If this is biology, set `check_depth: "
+                "false`."
+            )
+        if share > _SOMEWHAT_UNEVEN:
+            study.notes.append(
+                f"Caution: {found}. Unequal depth looks like adaptation; try `transform: counts`."
+            )
+
+
 def n_regimes(painting: Painting, genes: Summaries) -> NDArray[np.int64]:
     """Those that each gene has species of; 0 if they would leave nothing to judge them by."""
     count: NDArray[np.int64] = (painting.members @ (genes.counts > 0) > 0).sum(axis=0)
-    return count * (genes.n_species >= count + 2)
+    ordered = np.sort(np.where(genes.counts > 0, genes.means, np.inf), axis=0)
+    n_distinct = 1 + ((ordered[1:] > ordered[:-1]) & np.isfinite(ordered[1:])).sum(axis=0)
+    # Without replicates, tied values such as zeros let the optima fit exactly.
+    has_spread = (genes.within > 0) | (n_distinct >= np.maximum(count + 2, 0.75 * genes.n_species))
+    count *= (genes.n_species >= count + 2) & has_spread
+    return count
 
 
 def published_p(painting: Painting, genes: Summaries, first: Floats, adaptive: Floats) -> Floats:

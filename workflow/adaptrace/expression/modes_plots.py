@@ -22,7 +22,7 @@ from adaptrace.plotting import (
 )
 
 _MODES = {"adaptive": RED, "constrained": BLUE, "neutral": "#CCCCCC"}
-_MARKERS = "osD^vP*X<>"
+_MARKERS = "osD^vP*X<>ph8"
 _BARS = 20
 
 
@@ -34,10 +34,9 @@ def _shares(axes: Axes, genes: pd.DataFrame, column: str, title: str) -> None:
     for mode, colour in _MODES.items():
         axes.barh(range(len(counts)), counts[mode], left=start, color=colour, label=mode)
         start += counts[mode]
-    axes.set_yticks(range(len(counts)), short_labels(counts.index.tolist()))
-    axes.set(xlabel="Genes", ylim=(len(counts) - 0.5, -1.6))
+    axes.set_yticks(range(len(counts)), short_labels(counts.index.tolist(), 20))
+    axes.set(xlabel="Genes", ylim=(len(counts) - 0.5, -0.5))
     axes.set_title(title)
-    axes.legend(ncols=3, loc="upper left", handlelength=1, columnspacing=1, borderpad=0)
 
 
 def _without(axes: Axes, left_out: pd.DataFrame) -> None:
@@ -88,6 +87,7 @@ def calls(genes: pd.DataFrame, left_out: pd.DataFrame, power: pd.DataFrame) -> F
     top, bottom = figure.subplots(2, 2, height_ratios=[height, 3])
     _shares(top[0], genes, "mode", "Calls")
     _shares(top[1], genes, "mode_chi2", "By the published rule")
+    figure.legend(*top[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
     _without(bottom[0], left_out)
     _power(bottom[1], power)
     return figure
@@ -151,7 +151,7 @@ def profiles(clusters: pd.DataFrame, pca: pd.DataFrame) -> Figure:
         axes.plot(
             own["pc1"],
             own["pc2"],
-            _MARKERS[number % 10],
+            _MARKERS[number % len(_MARKERS)],
             color=colour_of[name],
             ms=5,
             alpha=0.8,
@@ -161,6 +161,9 @@ def profiles(clusters: pd.DataFrame, pca: pd.DataFrame) -> Figure:
         xlabel=f"PC1 ({pca['pc1_share'].iloc[0]:.0%})",
         ylabel=f"PC2 ({pca['pc2_share'].iloc[0]:.0%})",
     )
+    for row in pca.itertuples() if len(pca) <= 40 else ():
+        label = short_labels([row.species], 14)[0]
+        axes.annotate(label, (row.pc1, row.pc2), (3, 3), textcoords="offset points", size=7)
     axes.set_title("Each species in each condition")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(groups) // 14))
     return figure
@@ -170,7 +173,7 @@ def profiles(clusters: pd.DataFrame, pca: pd.DataFrame) -> Figure:
 def divergence(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
     names = points["condition"].unique().tolist()
     figure, panels = grid(names, 4, (2.4, 2.1), "Too few genes are complete for divergence curves.")
-    colours = {"constrained": BLUE, "neutral": ORANGE}
+    colours = {"constrained": BLUE, "other": ORANGE}
     for axes, name in zip(panels, names, strict=False):
         x = np.linspace(0, points["distance"].max(), 100)[1:]
         for fit in fits[(fits["condition"] == name) & (fits["measure"] == "1-rho^2")].itertuples():
@@ -179,7 +182,7 @@ def divergence(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
             axes.plot(x, fit.v_max * x / (fit.k + x), color=colours[fit.group], lw=1)
         axes.set_ylim(0, 1.08 * points["divergence"].max())
     if names:
-        figure.supxlabel("Distance from the reference species", size=9)
+        figure.supxlabel(f"Distance from {points['reference'].iloc[0]}", size=9)
         figure.supylabel("1 − Spearman's rho squared", size=9)
         handles = [Line2D([], [], color=colour, label=group) for group, colour in colours.items()]
         figure.legend(handles=handles, loc="outside upper right", ncols=2)

@@ -31,7 +31,7 @@ class Null(NamedTuple):
 
 
 _WITHIN = (1e-4, 2e-3, 0.02, 0.1, 0.5, 3.0)
-_NOISES = ((2e-3, 0.0), (0.05, 0.0), (0.5, 0.0), (3.0, 0.0), (0.02, 0.1), (0.02, 0.5))
+_NOISES = ((2e-3, 0.0), (0.05, 0.0), (0.5, 0.0), (3.0, 0.0), (0.02, 0.1), (0.02, 0.5), (2e-3, 2.0))
 _WORST, _PILOT_SHARE = 3, 0.08
 _TAIL = 0.02  # beyond this share of the draws, an exponential takes over
 # Far out, a chi-square's tail is a tenth longer than an exponential fitted to its start.

@@ -19,22 +19,23 @@ class Phylogeny:
 
     @classmethod
     def of(cls, given: Tree, species: Collection[str]) -> "Phylogeny":
-        """With children in alphabetical order. Other tips go, but the root and all nodes stay."""
+        """With children in alphabetical order. Other tips go, and the root moves down."""
         first: dict[int, str] = {}
         for node, children in enumerate(given.children):
             below = [first[child] for child in children if child in first]
             if below or (not children and given.names[node] in species):
                 first[node] = min(below, default=given.names[node])
-        order, stack = [], [given.root]
+        root = given.ancestor([node for name, node in given.tips.items() if name in species])
+        order, stack = [], [root]
         while stack:
             order.append(stack.pop())
             stack += sorted(
                 (c for c in given.children[order[-1]] if c in first), key=first.__getitem__
             )
         order.reverse()
-        number = {node: place for place, node in enumerate(order)} | {-1: -1}
+        number = {node: place for place, node in enumerate(order)}
         tree = Tree(
-            tuple(number[given.parents[node]] for node in order),
+            tuple(number.get(given.parents[node], -1) for node in order),
             tuple(given.names[node] for node in order),
             (*(given.lengths[node] for node in order[:-1]), 0.0),
             tuple(given.marks[node] for node in order),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaptrace.errors import UserError, examples
 from adaptrace.expression.likelihood import Model
@@ -36,14 +37,17 @@ class Painting:
         )
 
     @cached_property
+    def of_species(self) -> NDArray[np.bool_]:
+        """(regimes, species)."""
+        return np.equal.outer(
+            range(len(self.labels)), self.model.regimes[self.model.phylogeny.tips]
+        )
+
+    @cached_property
     def members(self) -> Floats:
         """(regimes, species): 1 where the regime is the species' own or, if it is no species' own,
         that of an ancestor."""
-        weights, own = (
-            self.model.weights(np.ones(1))[..., 0],
-            self.model.regimes[self.model.phylogeny.tips],
-        )
-        is_own = np.arange(len(self.labels))[:, None] == own
+        weights, is_own = self.model.weights(np.ones(1))[..., 0], self.of_species
         return np.where(is_own.any(axis=1, keepdims=True), is_own, weights > 0).astype(float)
 
     @cached_property
@@ -52,11 +56,14 @@ class Painting:
         phylogeny, regimes, _ = self.model
         starts = np.flatnonzero(regimes[:-1] != regimes[phylogeny.parents[:-1]])
         origins, names = Counter(regimes[starts]), branch_names(phylogeny.tree)
-        return {
-            names[node]: np.flatnonzero(phylogeny.below[node] * self.members[regimes[node]])
-            for node in starts
-            if origins[regimes[node]] > 1 and regimes[node]
-        }
+        lineages = {}
+        for node in (own for own in starts if origins[regimes[own]] > 1 and regimes[own]):
+            species = np.flatnonzero(phylogeny.below[node] * self.members[regimes[node]])
+            is_whole = len(species) == phylogeny.below[node].sum()
+            lineages[
+                names[node] if is_whole else "+".join(phylogeny.species[n] for n in species)
+            ] = species
+        return lineages
 
 
 def paintings_of(study: Study, entries: list[Any] | None) -> list[Painting]:
@@ -93,9 +100,8 @@ def paintings_of(study: Study, entries: list[Any] | None) -> list[Painting]:
 
 def _each(phylogeny: Phylogeny) -> list[Painting]:
     tree, names = phylogeny.tree, branch_names(phylogeny.tree)
-    # Above a node with one child, or above all the species, a shift is no new hypothesis.
-    sizes = phylogeny.below.sum(axis=1)
-    chosen = [n for n in range(tree.root) if len(tree.children[n]) != 1 and sizes[n] < sizes[-1]]
+    # Above a node with one child, a shift is no new hypothesis.
+    chosen = [node for node in range(tree.root) if len(tree.children[node]) != 1]
     paintings = []
     for node in chosen:
         clade = set(tree.clade(node))
@@ -162,7 +168,7 @@ def _read(path: Path, study: Study) -> list[str]:
             else [first[line], second[line]]
         )
         try:
-            node = tree.ancestor([one_node_named(tree, name, "node") for name in pair])
+            node = tree.ancestor([one_node_named(tree, name, str(first.name)) for name in pair])
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from None
         if labels[node] not in ("", own := spellings[regime.casefold()]):
@@ -171,14 +177,12 @@ def _read(path: Path, study: Study) -> list[str]:
                 "row for it."
             )
         labels[node] = own
-    needed = [
-        node for node in study.phylogeny.origins if second is not None or not tree.children[node]
-    ]
+    needed = () if second is None else study.phylogeny.origins
     for node in range(tree.root):
         if not labels[node] and len(tree.children[node]) == 1:  # two tips cannot name such a node
             labels[node] = labels[tree.children[node][0]]
     if missing := [
-        f"the root, {names[n]}" if n == tree.root else names[n] for n in needed if not labels[n]
+        f"the root, {names[n]}" if n == needed[-1] else names[n] for n in needed if not labels[n]
     ]:
         raise UserError(
             f"{path} gives no regime to {examples(missing, 8)}.\nAdd a row for each: a tip as "

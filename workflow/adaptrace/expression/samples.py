@@ -1,18 +1,22 @@
-"""Which species, tissue and sex each column of an expression table belongs to."""
+"""Which species, tissue and sex each sample of an expression table belongs to."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from adaptrace.errors import UserError, examples, suggestion
+from adaptrace.expression.sample_names import FEWEST_SPECIES, REPLICATE, SEXES, labels_from_names
 from adaptrace.formats.tables import Table, folded, read_table
 from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher
 
-TISSUE_COLUMNS = ("tissue", "organ", "condition")
-_SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
-_FEWEST_SPECIES = 3  # in a group of columns that is a tissue, and not some samples' names
+SAMPLE_COLUMNS = ("sample", "sample_id", "sample_name", "library", "run")
+REPLICATE_COLUMNS = ("replicate", "rep", "individual")
+_SEX_COLUMNS = ("sex", "gender")
+LABEL_COLUMNS = ("tissue", "tissue_type", "organ", "cell_type", "condition", "group", "treatment")
+LABEL_COLUMNS += ("stage", "time", "timepoint", *_SEX_COLUMNS)  # type: ignore[assignment]
 
 
 class Sample(NamedTuple):
@@ -20,24 +24,39 @@ class Sample(NamedTuple):
     label: str  # of its tissue and sex; empty if the table has only one
 
 
-class Species:
-    """Finds the tip in a name."""
+def _plain(name: str) -> str:
+    """R and others put dots and underscores for any punctuation."""
+    return re.sub(r"[\W_]+", "_", name)
 
-    def __init__(self, tips: Iterable[str], excluded: Sequence[str]) -> None:
-        self.tips = list(tips)
-        self._matcher, self._excluded = TipMatcher(self.tips), excluded
+
+class Resolver:
+    """Finds each sample's species and label, in the sheet if there is one and else in its name."""
+
+    def __init__(self, tips: Iterable[str], excluded: Sequence[str], sheet: Path | None) -> None:
+        self._tips = {_plain(tip): tip for tip in tips}
+        self._matcher = TipMatcher(self._tips)
+        self._excluded = {name: TipMatcher([_plain(name)]) for name in excluded}
+        self._used: set[str] = set()  # of the excluded names and the sheet's samples
+        self.notes: list[str] = []
+        self._sheet = self._read_sheet(sheet) if sheet else None
 
     def is_excluded(self, name: str) -> bool:
-        return any(self._find(TipMatcher([other]), name) for other in self._excluded)
+        found = {own for own, matcher in self._excluded.items() if self._find(matcher, name)}
+        self._used |= found
+        return bool(found)
 
     @staticmethod
     def _find(matcher: TipMatcher, name: str) -> str | None:
-        # R writes a space as a dot, and some put a replicate's number right after the species.
-        forms = (name, name.replace(".", "_"), name.rstrip("0123456789"))
-        return next(filter(None, map(matcher.tip_of, forms)), None)
+        return matcher.tip_of(_plain(name)) or matcher.tip_of(_plain(name).rstrip("0123456789"))
 
-    def of_all(self, names: Iterable[str], path: Path, what: str) -> dict[str, str]:
-        """The tip of each name that is not excluded."""
+    def names_a_sample(self, name: str) -> bool:
+        try:
+            return folded(name) in (self._sheet or ()) or bool(self._find(self._matcher, name))
+        except AmbiguousNameError:
+            return True
+
+    def tips_of(self, names: Iterable[str], path: Path, what: str) -> dict[str, str]:
+        """For each name that is not excluded."""
         try:
             found = {
                 name: self._find(self._matcher, name)
@@ -49,81 +68,99 @@ class Species:
         if unknown := [name for name, tip in found.items() if tip is None]:
             raise UserError(
                 f"{path}: no tip of the tree is in the {what} {examples(unknown, 8)}.\n"
-                f"{suggestion(unknown[0], self.tips)} Rename them, give a sheet as `samples`, or "
-                "list them under `exclude`."
+                f"{suggestion(unknown[0], self._tips.values())} Rename them, give a sheet as "
+                "`samples`, or list them under `exclude`."
             )
-        return {name: tip for name, tip in found.items() if tip}
+        return {name: self._tips[tip] for name, tip in found.items() if tip}
+
+    @property
+    def has_sheet(self) -> bool:
+        return self._sheet is not None
+
+    def samples(self, names: Sequence[str], path: Path, what: str) -> dict[str, Sample]:
+        """Without those that are excluded, or not in the sheet."""
+        if self._sheet is None:
+            return self.labelled(self.tips_of(names, path, what), path)
+        names = [name for name in names if not self.is_excluded(name)]
+        if unlisted := [name for name in names if folded(name) not in self._sheet]:
+            self.notes.append(
+                f"Left out, as they are not in the sample sheet: {examples(unlisted)}."
+            )
+        self._used |= set(map(folded, names))
+        found = {name: own for name in names if (own := self._sheet.get(folded(name)))}
+        if any(own.label for own in found.values()):
+            return found
+        return self.labelled({name: own.species for name, own in found.items()}, path)
+
+    def labelled(self, tips: dict[str, str], path: Path) -> dict[str, Sample]:
+        labels = labels_from_names(tips, path, self.notes)
+        return {name: Sample(tip, labels[name]) for name, tip in tips.items()}
+
+    def labels_in(
+        self, table: Table, species: "pd.Series[str]", keys: list[str]
+    ) -> "pd.Series[str]":
+        """Each row's tissue and sex. Rows that differ in `keys` are not the same gene."""
+        labels, others = pd.Series("", table.cells.index, "str"), []
+        for name in table.cells:
+            if folded(name) not in LABEL_COLUMNS or self.is_excluded(name):
+                others.append(name)
+                continue
+            words = table.text(name)
+            spellings = {word.casefold(): word for word in sorted(words.unique())}
+            spellings |= SEXES if folded(name) in _SEX_COLUMNS else {}
+            labels = (labels + "_" + words.str.casefold().map(spellings)).str.strip("_")
+        groups = [labels, species, *(table.text(key) for key in keys)]
+        for name in others:
+            if folded(name) not in (
+                *SAMPLE_COLUMNS,
+                *REPLICATE_COLUMNS,
+                "species",
+            ) and not self.is_excluded(name):
+                _refuse_if_a_condition(table, name, species, groups)
+        return labels
+
+    def _read_sheet(self, path: Path) -> dict[str, Sample | None]:
+        table = read_table(path, ["species"])
+        column = table.find(*SAMPLE_COLUMNS) or table.cells.columns[0]
+        names, given = table.text(column), table.text(table.require("species"))
+        if (repeats := names.map(folded).duplicated()).any():
+            raise UserError(
+                f"{path} lists {examples(names[repeats])} twice.\nKeep one row for each."
+            )
+        tips = self.tips_of(given.unique(), path, "species")
+        labels = self.labels_in(Table(path, table.cells.drop(columns=column)), given, [])
+        return {
+            folded(name): Sample(tips[own], label) if own in tips else None
+            for name, own, label in zip(names, given, labels, strict=True)
+        }
+
+    def finish(self) -> list[str]:
+        """The notes, once every table is read."""
+        if idle := [name for name in self._excluded if name not in self._used]:
+            raise UserError(
+                f"`exclude` names {examples(idle)}, which no table has.\nCheck the spelling."
+            )
+        if absent := [
+            name for name, own in (self._sheet or {}).items() if own and name not in self._used
+        ]:
+            self.notes.append(f"Samples of the sheet that no table has: {examples(absent)}.")
+        return self.notes
 
 
-def labels_of(table: Table) -> list[str]:
-    """Each row's tissue and sex, from the columns that the table has."""
-    columns = [
-        table.text(column) for name in (*TISSUE_COLUMNS, "sex") if (column := table.find(name))
-    ]
-    labels = ["_".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
-    spellings = {label.casefold(): label for label in sorted(set(labels))}
-    return [spellings[label.casefold()] for label in labels] or [""] * len(table.cells)
-
-
-def read_samples(path: Path, species: Species) -> dict[str, Sample]:
-    """By the folded name of each sample."""
-    table = read_table(path, ["species"])
-    names = table.text(table.find("sample", "sample_id", "column") or table.cells.columns[0])
-    if (repeats := names.map(folded).duplicated()).any():
-        raise UserError(f"{path} lists {examples(names[repeats])} twice.\nKeep one row for each.")
-    given = table.text(table.require("species"))
-    tips = species.of_all(given.unique(), path, "species")
-    return {
-        folded(name): Sample(tips[own], label)
-        for name, own, label in zip(names, given, labels_of(table), strict=True)
-        if own in tips and not species.is_excluded(name)
-    }
-
-
-def _words(name: str, tip: str) -> list[str]:
-    """Those beside the species' name."""
-    pattern = "[ _.]".join(map(re.escape, re.split("[ _]", tip)))
-    rest = re.sub(rf"(?<![^\W_]){pattern}(?![^\W\d_])", " ", name, count=1, flags=re.IGNORECASE)
-    return re.findall(r"[^\W_]+", rest)
-
-
-def _without_replicate(words: list[str]) -> list[str]:
-    """The last number is the replicate's; failing that, a lone letter that is no sex."""
-    for pattern in (r"(?i)^(r|rep|replicate|s)\d+$|\d+$", r"(?i)^[a-eg-ln-z]$"):
-        for place in reversed(range(len(words))):
-            if re.search(pattern, words[place]):
-                rest = [*words[:place], re.sub(pattern, "", words[place]), *words[place + 1 :]]
-                return [word for word in rest if word]
-    return words
-
-
-def samples_from_names(tips: dict[str, str], path: Path) -> dict[str, Sample]:
-    """What the columns' names hold besides species and replicate tells the tissues apart.
-
-    Words that few species share, such as strains and accessions, are not tissues.
-    """
-    words = {name: _without_replicate(_words(name, tip)) for name, tip in tips.items()}
-    users: dict[str, set[str]] = defaultdict(set)
-    for name, own in words.items():
-        for word in own:
-            users[word.casefold()].add(tips[name])
-    spellings = {word.casefold(): word for own in sorted(words.values()) for word in own}
-    common = {word for word, species in users.items() if len(species) >= _FEWEST_SPECIES}
-    labels = {
-        name: "_".join(spellings[word.casefold()] for word in own if word.casefold() in common)
-        for name, own in words.items()
-    }
-    named = sorted(set(labels.values()) - {""})
-    if named and (unlabelled := [name for name, own in labels.items() if not own]):
+def _refuse_if_a_condition(
+    table: Table, name: str, species: "pd.Series[str]", groups: "list[pd.Series[str]]"
+) -> None:
+    words = table.text(name)
+    if (
+        words.nunique() > 50
+        or table.is_numeric(name)
+        or words.str.fullmatch(REPLICATE.pattern).all()
+    ):
+        return
+    shared = species.groupby(words).nunique() >= FEWEST_SPECIES
+    if shared.sum() > 1 and words.groupby(groups).nunique().max() > 1:
         raise UserError(
-            f"{path}: some columns name a tissue or sex ({examples(named)}), but not "
-            f"{examples(unlabelled)}.\nGive a sheet as `samples`, or list them under `exclude`."
+            f"{table.path}: column '{name}' splits each species' samples into "
+            f"{examples(shared.index[shared])}.\nCall it `condition` to analyse these apart, or "
+            "list it under `exclude` if they are replicates."
         )
-    return {name: Sample(tip, labels[name]) for name, tip in tips.items()}
-
-
-def sex_and_organ(label: str) -> tuple[str | None, str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"^(Male|Female)(?=[A-Z])", r"\1_", label))
-    sexes = [_SEXES[word.casefold()] for word in words if word.casefold() in _SEXES]
-    organ = "_".join(word for word in words if word.casefold() not in _SEXES)
-    return sexes[0] if len(sexes) == 1 else None, organ

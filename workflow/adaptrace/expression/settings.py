@@ -16,9 +16,14 @@ def _files_or_choices(value: object, info: ValidationInfo) -> list[Any] | None:
     first = value[0] if isinstance(value, list | tuple) and value else value
     is_source = isinstance(first, dict) and bool({"from", "url"} & first.keys())
     is_text = isinstance(first, str) and (first.casefold() == "each" or first[:1] in "{[")
-    if first is None or is_text or (isinstance(first, dict) and not is_source):
+    if first is None or is_text or (isinstance(first, dict | list) and not is_source):
         return choice_entries(value)
-    return locate_all(value, info)
+    try:
+        return locate_all(value, info)
+    except ValueError:
+        if isinstance(first, str) and not set(first) & set("./*"):
+            return choice_entries(value)  # names of taxa
+        raise
 
 
 class CommonInputs(Section):
@@ -75,6 +80,8 @@ class ModesSettings(CommonSettings):
     max_species_error: Annotated[float, Field(ge=0)] | None = None
     """The most error that a species' replicates may share, over the variance that evolution gives
     a species. 0 allows none, and 10 or more any. Default: what the closest species allow."""
+    check_depth: bool = True
+    """Refuse a table in which some sample is higher, or lower, than the others in most genes."""
     checks: bool = True
     """Refit without each species and each lineage, and find what the design could detect."""
     comparisons: bool = True
@@ -82,12 +89,15 @@ class ModesSettings(CommonSettings):
     permutations: Annotated[int, Field(ge=0, le=1000)] = 0
     """Shuffles of the species, for the paper's false discovery rate of adaptive calls."""
     reference_species: str | None = None
-    """The species from which divergence is measured. Default: the first in the alphabet."""
+    """The species from which divergence is measured. Default: the first in the alphabet that
+    the most conditions have."""
     batches: Annotated[int, Field(ge=1, le=900)] | None = None
     """The number of jobs. Default: from the size of the tables. Results do not depend on it."""
 
 
 def check_modes(inputs: ModesInputs, settings: ModesSettings) -> None:
+    if inputs.gene_sets and not settings.comparisons:
+        raise ValueError("`gene_sets` needs `comparisons`. Switch that on, or remove them")
     if inputs.regimes and settings.regimes:
         raise ValueError("`regimes` is both an input and a setting. Keep one")
 

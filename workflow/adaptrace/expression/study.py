@@ -13,7 +13,8 @@ from adaptrace.errors import UserError, examples, suggestion, tally
 from adaptrace.expression.likelihood import Summaries, summarised
 from adaptrace.expression.matrix import Block, read_blocks
 from adaptrace.expression.phylogeny import Phylogeny
-from adaptrace.expression.samples import Species, read_samples, sex_and_organ
+from adaptrace.expression.sample_names import sex_and_organ
+from adaptrace.expression.samples import Resolver
 from adaptrace.expression.settings import CommonInputs, CommonSettings
 from adaptrace.formats.newick import read_tree
 from adaptrace.genetics.taxa import branch_names
@@ -32,6 +33,7 @@ class Condition:
     organ: str
     genes: NDArray[np.object_]
     status: NDArray[np.object_]
+    samples: list[str]
     species: Integers  # of each sample
     values: Floats  # (samples, genes), transformed
     levels: Floats  # (species, genes): the means before any log
@@ -47,6 +49,17 @@ class Condition:
     def replicates(self) -> Floats:
         """Of each species, where no value is missing."""
         return np.bincount(self.species, minlength=len(self.means)).astype(float)
+
+    @cached_property
+    def shares_above(self) -> Floats:
+        """The share of genes in which each sample is above the median species, not below."""
+        means = np.where(self.counts > 0, self.means, np.nan)[:, self.fitted]
+        middle = np.nanmedian(means, axis=0) if means.size else np.zeros(0)
+        above, below = (
+            (sign * (self.values[:, self.fitted] - middle) > 0).sum(axis=1) for sign in (1, -1)
+        )
+        shares: Floats = (above + 0.5) / (above + below + 1)
+        return shares
 
     @cached_property
     def whole(self) -> Summaries:
@@ -86,6 +99,17 @@ def described(study: Study) -> list[str]:
     return lines + [f"Caution: genes not fitted: {tally(skipped)}."] * bool(skipped)
 
 
+def samples_table(study: Study) -> pd.DataFrame:
+    """How each sample was read."""
+    rows = [
+        (name, study.phylogeny.species[species], own.name, above)
+        for own in study.conditions
+        for name, species, above in zip(own.samples, own.species, own.shares_above, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["sample", "species", "condition", "share_above"])
+    return table.sort_values(["condition", "species", "sample"], ignore_index=True)
+
+
 def read_timed_tree(path: Path) -> Tree:
     tree = read_tree(path)
     lengths, names = np.array(tree.lengths[:-1]), branch_names(tree)
@@ -100,15 +124,13 @@ def read_timed_tree(path: Path) -> Tree:
 
 def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
     given = read_timed_tree(inputs.tree)
-    species, notes = Species(given.tips, settings.exclude), list[str]()
-    sheet = read_samples(inputs.samples, species) if inputs.samples else None
-    blocks = [block for path in inputs.matrix for block in read_blocks(path, species, sheet, notes)]
+    resolver = Resolver(given.tips, settings.exclude, inputs.samples)
+    blocks = [block for path in inputs.matrix for block in read_blocks(path, resolver)]
+    notes = resolver.finish()
     phylogeny = Phylogeny.of(given, {tip for block in blocks for tip in block.species})
-    if len(phylogeny.species) > MAX_SPECIES or not phylogeny.height:
-        raise UserError(
-            f"{inputs.tree}: the {len(phylogeny.species):,} species with data are more than "
-            f"{MAX_SPECIES:,}, or all at the root.\nGive fewer, on a tree with lengths."
-        )
+    _check_tree(phylogeny, inputs.tree)
+    if len(phylogeny.tree.children[-1]) > 2:
+        notes.append("The tree's root has over two branches. It is taken as the true root.")
     if unused := sorted(given.tips.keys() - phylogeny.species):
         notes.append(f"Tips with no data: {examples(unused)}.")
     conditions = [
@@ -121,7 +143,7 @@ def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
         raise UserError(
             f"No gene of {examples(inputs.matrix, 3)} can be fitted: {reasons}.\nA gene needs "
             f"values that differ, for {settings.min_species} species in one tissue. Found "
-            f"{examples(found)}."
+            f"{examples(found)}. A tissue's species must be in one table."
         )
     known = (
         {gene for condition in conditions for gene in condition.genes}
@@ -134,6 +156,19 @@ def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
             f"{suggestion(unknown[0], known)}"
         )
     return Study(given, phylogeny, conditions, list(dict.fromkeys(notes)))
+
+
+def _check_tree(phylogeny: Phylogeny, path: Path) -> None:
+    species = phylogeny.species
+    if len(species) > MAX_SPECIES:
+        raise UserError(
+            f"{path}: {len(species):,} species have data.\nGive at most {MAX_SPECIES:,}."
+        )
+    if len(same := np.argwhere(np.triu(phylogeny.distances == 0, 1))):
+        raise UserError(
+            f"{path} has no distance between {species[same[0, 0]]} and {species[same[0, 1]]}, so "
+            "they could not differ.\nGive their branches a length, or treat them as one species."
+        )
 
 
 def _condition_names(blocks: list[Block]) -> list[str]:
@@ -205,5 +240,16 @@ def _condition(
     status = np.select(list(reasons.values()), list(reasons), "ok").astype(object)
     sex, organ = sex_and_organ(block.label if sex_and_organ(block.label)[0] else name)
     return Condition(
-        name, sex, organ, genes[by_gene], status, species, values, levels, means, counts, squares
+        name,
+        sex,
+        organ,
+        genes[by_gene],
+        status,
+        [block.samples[place] for place in order],
+        species,
+        values,
+        levels,
+        means,
+        counts,
+        squares,
     )

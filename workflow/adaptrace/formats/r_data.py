@@ -26,7 +26,8 @@ def read_r_tables(path: Path) -> dict[str, pd.DataFrame]:
     for name, value in objects.items():
         frame = value.to_pandas() if hasattr(value, "to_pandas") else value
         if isinstance(frame, pd.DataFrame):
-            is_numbered = frame.index.astype(str).str.isdigit().all()
+            numbers = [str(number) for number in range(len(frame) + 1)]
+            is_numbered = frame.index.astype(str).tolist() in (numbers[1:], numbers[:-1])
             frame = frame if is_numbered else frame.rename_axis("").reset_index()
             tables[str(name)] = frame.set_axis(range(1, len(frame) + 1)).rename(columns=str)
     if not tables:

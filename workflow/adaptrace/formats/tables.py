@@ -37,6 +37,7 @@ _NAME_COLUMNS |= {
     "left_out",
     "other_species",
     "conditions",
+    "sample",
     "taxon",
     "sequence",
     "lineage",
