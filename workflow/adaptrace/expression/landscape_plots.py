@@ -30,7 +30,7 @@ def divergence(pairs: pd.DataFrame, parameters: pd.DataFrame) -> Figure:
         axes.plot(x, curve, "--", color="black", lw=1)
         axes.set(ylim=(0, 1.1 * pairs["variance"].max()), xlim=(0, None))
     figure.supxlabel("Distance between two species", size=9)
-    figure.supylabel("Pairwise variance; without selection it would reach 1", size=9)
+    figure.supylabel("Pairwise variance;\ndrift alone would reach 1", size=9)
     return figure
 
 

@@ -50,6 +50,7 @@ def _without(axes: Axes, left_out: pd.DataFrame) -> None:
     axes.axvline(calls["none"], color="black", ls="--", lw=1)
     axes.set_yticks(range(len(lowest)), short_labels(lowest.index.tolist()))
     axes.set(xlabel="Genes; the line is with all species", ylim=(len(lowest) - 0.5, -0.5))
+    axes.set_xlim(0, 1.05 * max(calls["none"], lowest.max(), 1))
     axes.set_title("Published constrained calls without a species")
 
 
