@@ -73,12 +73,15 @@ def codeml_command(
     omega=None,
     kappa=2.0,
     lengths="ignore",
+    start=None,
 ):
     """Write the control file, delete old results, and return the words to run in `folder`.
 
     `code` is codeml's `icode`: 0 is the standard code, 1 the vertebrate mitochondrial one.
     `omega` and `kappa` are starting values; the null models that fix omega at 1 ignore `omega`.
     `lengths` says what becomes of the tree's lengths: "ignore", "start" or "fixed".
+    `start` is every parameter's first value, in codeml's order. Without it codeml perturbs its
+    start by the clock, and can end on a different maximum each time.
     """
     branches, sites, fixed = MODELS[model]
     if omega is None:
@@ -111,8 +114,10 @@ def codeml_command(
         "method": 0 if lengths == "fixed" else method,  # method 1 works a branch at a time
     }
     Path(folder, "codeml.ctl").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
-    for name in ("codeml.out", "rst"):
+    for name in ("codeml.out", "rst", "in.codeml"):
         Path(folder, name).unlink(missing_ok=True)
+    if start:
+        Path(folder, "in.codeml").write_text(" ".join(map(str, start)) + "\n")
     # With its input closed, codeml cannot wait for Enter after a warning.
     return ["sh", "-c", 'exec "$0" codeml.ctl < /dev/null', str(program)]
 

@@ -96,11 +96,24 @@ def small_gene(tmp_path_factory):
     return gene, newick, result
 
 
-@pytest.mark.parametrize("model", ["M0", "M1a", "M2a", "M7", "M8a", "M8", "two_ratio_null"])
+# After five lengths and kappa.
+CODEML_STARTS = {
+    "M0": [0.4],
+    "M1a": [0.6, 0.2],
+    "M2a": [0.5, 0.3, 0.2, 3.0],
+    "M7": [0.015, 0.015],  # near the highest of three maxima; codeml often stops at another
+    "M8a": [0.7, 0.5, 1.5],
+    "M8": [0.8, 0.5, 1.5, 3.0],
+    "two_ratio_null": [0.4],
+}
+
+
+@pytest.mark.parametrize("model", CODEML_STARTS)
 def test_site_models_agree_with_codeml(small_gene, model, tmp_path):
     gene, newick, result = small_gene
     peers.write_inputs(tmp_path, list(gene), list(gene.values()), newick)
-    theirs = peers.run_codeml(tmp_path, model, frequencies="F1x4", method=0)
+    start = [0.15] * 5 + [2.0, *CODEML_STARTS[model]]
+    theirs = peers.run_codeml(tmp_path, model, frequencies="F1x4", method=0, start=start)
     ours = result.fits.set_index("model").loc[model]
     assert ours["lnL"] == pytest.approx(theirs["lnL"], abs=0.01)
     assert ours["kappa"] == pytest.approx(theirs["kappa"], rel=0.01)
