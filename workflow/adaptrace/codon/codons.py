@@ -11,8 +11,9 @@ import numpy as np
 from Bio.Data.IUPACData import ambiguous_dna_values
 from numpy.typing import NDArray
 
-from adaptrace.codon.transitions import IS_TRANSITION, NEIGHBOURS, STATES
+from adaptrace.codon.transitions import STATES
 from adaptrace.genetics.codes import BASES, STOP, Bytes, amino_acids
+from adaptrace.genetics.neighbours import IS_TRANSITION, NEIGHBOURS
 from adaptrace.stats.simd import Floats
 
 Symbols = NDArray[np.int16]

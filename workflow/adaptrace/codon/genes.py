@@ -13,17 +13,20 @@ from adaptrace.codon.foregrounds import Design, SkipError, branches_of, design_o
 from adaptrace.codon.settings import Inputs, Settings
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.formats.files import atomic, open_text
-from adaptrace.formats.gene_files import GeneFile, gene_files, gene_name, is_archive
+from adaptrace.formats.gene_files import (
+    TREE_FILE,
+    GeneFile,
+    gene_files,
+    gene_name,
+    is_archive,
+    is_tree,
+)
 from adaptrace.formats.newick import one_tree
 from adaptrace.genetics.choices import named_choices
 from adaptrace.genetics.taxa import nodes_named, one_node_named
 from adaptrace.genetics.trees import Tree
 
-_TREE_FILE = re.compile(
-    r"\.(nwk|newick|nh|nhx|tre|tree|trees|treefile)(\.\w+z\w*)?$", re.IGNORECASE
-)
 _START_BYTES = 20_000  # a gene's cost follows its file's size, plus this much
-_NEWICK = re.compile(rb"(\xef\xbb\xbf)?[\s\d]*(\[[^]]*\]\s*)?\([^>]*\)[^>]*$")
 _PIPELINE_WORDS = re.compile(
     r"^raxml_\w+\.|([._-](tree|besttree|raxml|rooted|aln|aligned|trimmed|codons?|cds|nt|aa|pep|faa|fa"
     r"|fasta))+$",
@@ -49,7 +52,7 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
     trees = _tree_files(inputs.tree)
     files, spans, tree_sources = [], [], {tree.source for tree in trees}
     for file in gene_files(inputs.alignments):
-        if not _is_tree(file) and file.source not in tree_sources:
+        if not is_tree(file) and file.source not in tree_sources:
             spans.append((spool.tell(), spool.write(file.content)))
             files.append(file._replace(content=b""))
     if not files:
@@ -80,15 +83,11 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
     return [replace(gene, number=number) for number, gene in enumerate(genes)]
 
 
-def _is_tree(file: GeneFile) -> bool:
-    return bool(_TREE_FILE.search(file.source) or _NEWICK.match(file.content))
-
-
 def _tree_files(paths: list[Path]) -> list[GeneFile]:
     if len(paths) == 1 and not is_archive(paths[0]):
         with open_text(paths[0]) as text:
             return [GeneFile(gene_name(paths[0].name), str(paths[0]), text.read().encode())]
-    if trees := [file for file in gene_files(paths) if _is_tree(file)]:
+    if trees := [file for file in gene_files(paths) if is_tree(file)]:
         return trees
     raise UserError(f"There is no tree in {examples(paths, 3)}.\nGive trees in Newick.")
 
@@ -128,7 +127,7 @@ def _trees_of_genes(trees: list[GeneFile], names: list[str]) -> dict[str, list[G
 
 
 def _gene_design(files: list[GeneFile], settings: Settings) -> Design | SkipError:
-    first, *others = [file for file in files if _TREE_FILE.search(file.source)] or files
+    first, *others = [file for file in files if TREE_FILE.search(file.source)] or files
     if others:
         return SkipError(
             "several_trees", f"{first.source} and {others[0].source} are both named like it."

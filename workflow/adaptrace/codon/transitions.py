@@ -10,6 +10,7 @@ adjoint, in the same rows of `adjoints`, is dlnL/dT[j, i] divided by the frequen
 
 import numpy as np
 
+from adaptrace.genetics.neighbours import IS_TRANSITION, NEIGHBOURS
 from adaptrace.stats.simd import (
     STRIP,
     WIDTH,
@@ -29,14 +30,6 @@ from adaptrace.stats.simd import (
 STATES = WIDTH  # every codon is a state, stops too
 
 SLOT = STATES + 1  # the spare row keeps the branches out of each other's cache sets
-# Each codon, then the nine codons that differ from it by one base.
-NEIGHBOURS = np.array(
-    [
-        [codon, *(codon ^ (flip << place) for place in (4, 2, 0) for flip in (1, 2, 3))]
-        for codon in range(STATES)
-    ]
-)
-IS_TRANSITION = np.array([False, *[False, True, False] * 3])  # A and G, C and T differ by 2
 _DEGREE = 10
 
 _MAX_TERMS, _MAX_HALVINGS = 49, 32

@@ -29,6 +29,8 @@ _COMPANION = re.compile(
     re.IGNORECASE,
 )
 _ARCHIVE = re.compile(r"\.(zip|tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
+TREE_FILE = re.compile(r"\.(nwk|newick|nh|nhx|tre|tree|trees|treefile)(\.\w+z\w*)?$", re.IGNORECASE)
+_NEWICK = re.compile(rb"(\xef\xbb\xbf)?[\s\d]*(\[[^]]*\]\s*)?\([^>]*\)[^>]*$")
 _READ_ERRORS: tuple[type[Exception], ...] = (  # type: ignore[assignment]
     OSError,
     EOFError,
@@ -56,6 +58,10 @@ def gene_name(filename: str) -> str:
 
 def is_archive(path: Path) -> bool:
     return bool(_ARCHIVE.search(path.name))
+
+
+def is_tree(file: GeneFile) -> bool:
+    return bool(TREE_FILE.search(file.source) or _NEWICK.match(file.content))
 
 
 def gene_files(paths: Iterable[Path]) -> Iterator[GeneFile]:

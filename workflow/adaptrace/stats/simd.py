@@ -1,11 +1,14 @@
 """Rows of 64 numbers, such as codon states or genes, that numba keeps in vector registers.
 
 numba's loop vectoriser cannot hold a block of sums in registers, which is what makes a small matrix
-product fast. LLVM splits these vectors to fit any processor. Arrays are C-ordered, shape (n, 64).
+product fast. LLVM splits these vectors to fit any processor. Arrays are C-ordered, shape (n, 64),
+or (n, 12) for short rows.
 """
 
+import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,20 +21,38 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-WIDTH = 64
+WIDTH, SHORT = 64, 12
 # The columns that a product works on at once: four such strips of sums must fit the registers.
 STRIP = 32 if binding.get_host_cpu_features().get("avx512f") else 8
 
 kernel = njit(cache=True, error_model="numpy")
 summing = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 inlined = njit(forceinline=True, error_model="numpy")
+# For kernels that only other kernels call.
+_inner = partial(njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+callee = _inner()
+# Without reference counts, which cost more than the work where tuples of arrays are passed around.
+# Such a function cannot allocate.
+bare, bare_inlined = _inner(_nrt=False), _inner(_nrt=False, forceinline=True)
 _instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 class _Vector(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width, self.code = width, ir.VectorType(ir.DoubleType(), width)
-        super().__init__(f"Vector{width}")
+    """LLVM breaks a vector into single numbers unless its width is a power of two, so a short row
+    has spare places in the registers. They are never stored or summed."""
+
+    def __init__(self, used: int) -> None:
+        self.used, self.width = used, 1 << (used - 1).bit_length()
+        self.code = ir.VectorType(ir.DoubleType(), self.width)
+        self.stride = SHORT if used == SHORT else WIDTH
+        super().__init__(f"Vector{used}")
+
+
+def _resized(builder: Any, value: Any, width: int) -> Any:
+    """Cut short, or padded with zeros."""
+    places = [min(place, value.type.count) for place in range(width)]
+    order = ir.VectorType(ir.IntType(32), width)(places)
+    return builder.shuffle_vector(value, value.type(None), order)
 
 
 @register_model(_Vector)
@@ -43,37 +64,45 @@ class _Model(models.PrimitiveModel):
 def _address(context: Any, builder: Any, signature: Any, values: Any, vector: _Vector) -> Any:
     """Of the element that the first three arguments name: array, row and column."""
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    offset = builder.add(builder.mul(values[1], values[1].type(WIDTH)), values[2])
-    return builder.bitcast(builder.gep(data, [offset]), vector.code.as_pointer())
+    offset = builder.add(builder.mul(values[1], values[1].type(vector.stride)), values[2])
+    stored = ir.VectorType(ir.DoubleType(), vector.used)
+    return builder.bitcast(builder.gep(data, [offset]), stored.as_pointer())
 
 
 def _loader(vector: _Vector) -> Callable[..., Any]:
     def load(_: object, array: Any, row: object, column: object) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_address(context, builder, signature, values, vector), align=8)
+            address = _address(context, builder, signature, values, vector)
+            return _resized(builder, builder.load(address, align=8), vector.width)
 
         return vector(array, types.int64, types.int64), emit
 
     return _instruction(load)
 
 
-_load_row, strip = _loader(_Vector(WIDTH)), _loader(_Vector(STRIP))
+_load_row, _load_short, strip = (_loader(_Vector(width)) for width in (WIDTH, SHORT, STRIP))
 
 
 @_instruction
 def put_strip(_: object, array: Any, row: object, column: object, vector: _Vector) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _address(context, builder, signature, values, vector), align=8)
+        address = _address(context, builder, signature, values, vector)
+        builder.store(_resized(builder, values[3], vector.used), address, align=8)
 
     return types.void(array, types.int64, types.int64, vector), emit
 
 
-@inlined
+@bare_inlined
 def row(array: Floats, index: int) -> Any:
     return _load_row(array, index, 0)
 
 
-@inlined
+@bare_inlined
+def short_row(array: Floats, index: int) -> Any:
+    return _load_short(array, index, 0)
+
+
+@bare_inlined
 def put_row(array: Floats, index: int, values: Any) -> None:
     put_strip(array, index, 0, values)
 
@@ -93,15 +122,43 @@ def filled(_: object, like: _Vector, number: object) -> Any:
 @_instruction
 def total(_: object, vector: _Vector) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        number = ir.DoubleType()
+        number, used = ir.DoubleType(), _resized(builder, values[0], vector.used)
         function = cgutils.get_or_insert_function(
             builder.module,
-            ir.FunctionType(number, [number, vector.code]),
-            f"llvm.vector.reduce.fadd.v{vector.width}f64",
+            ir.FunctionType(number, [number, used.type]),
+            f"llvm.vector.reduce.fadd.v{vector.used}f64",
         )
-        return builder.call(function, [number(0.0), values[0]], fastmath=["reassoc"])
+        return builder.call(function, [number(-0.0), used], fastmath=["reassoc"])
 
     return types.float64(vector), emit
+
+
+@_instruction
+def lane(_: object, vector: _Vector, index: object) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(*values)
+
+    return types.float64(vector, types.int64), emit
+
+
+@_instruction
+def larger(_: object, left: _Vector, right: _Vector) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *values), *values)
+
+    return left(left, right), emit
+
+
+@_instruction
+def _as_exponent(_: object, vector: _Vector) -> Any:
+    """The numbers whose exponents are the lowest bits of these."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(64), vector.width)
+        bits = builder.shl(builder.bitcast(values[0], integers), integers([52] * vector.width))
+        return builder.bitcast(bits, vector.code)
+
+    return vector(vector), emit
 
 
 def _define(operation: Callable[[Any, Any], Any], name: str) -> None:
@@ -129,6 +186,22 @@ _define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+_ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves a whole number, biased like an exponent
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_LOG_2 = math.log(2)
+
+
+@bare_inlined
+def exponential(vector: Any, least: float) -> Any:
+    """exp of each number, which is first raised to `least`. They must be within 700 of zero."""
+    vector = larger(vector, filled(vector, least))
+    rounded = _ROUNDER + (1 / _LOG_2) * vector
+    rest = vector - _LOG_2 * (-_ROUNDER + rounded)
+    series = filled(vector, 0.0)
+    for coefficient in _EXP_SERIES:
+        series = coefficient + series * rest
+    return series * _as_exponent(rounded)
 
 
 @njit(error_model="numpy")
@@ -185,6 +258,13 @@ def lowest_bit(_: object, bits: object) -> Any:
     return types.int64(types.uint64), emit
 
 
+def aligned(shape: tuple[int, ...]) -> Floats:
+    """An empty array that starts on a cache line."""
+    memory = np.empty(math.prod(shape) + 8)
+    start = -memory.ctypes.data % 64 // 8
+    return memory[start : start + math.prod(shape)].reshape(shape)
+
+
 class Workspace:
     """Buffers that the genes of a scan reuse: fresh memory costs more than the sums done in it."""
 
@@ -196,7 +276,5 @@ class Workspace:
         buffer = self._buffers.get(name)
         if buffer is None or len(buffer) < n:
             self._buffers.pop(name, None)
-            memory = np.empty(n * WIDTH + 8)
-            start = -memory.ctypes.data % 64 // 8
-            buffer = self._buffers[name] = memory[start : start + n * WIDTH].reshape(n, WIDTH)
+            buffer = self._buffers[name] = aligned((n, WIDTH))
         return buffer

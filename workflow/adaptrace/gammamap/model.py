@@ -1,0 +1,32 @@
+"""The selection classes, and what a distribution of fitness effects implies for substitutions.
+
+Equations are numbered as in Wilson et al. (2011). Time is in units of P Ne generations, gamma is
+2 P Ne s, and theta is 2 P Ne mu per codon.
+"""
+
+import numpy as np
+
+from adaptrace.gammamap.settings import CLASSES
+from adaptrace.stats.simd import Floats
+
+GAMMAS = np.array(CLASSES, float)
+N_CLASSES = len(CLASSES)
+INVIABLE, NEUTRAL = 0, CLASSES.index(0)
+# The rate of fixation, relative to that of a neutral mutation.
+OMEGAS = np.array([gamma / -np.expm1(-gamma) if gamma else 1.0 for gamma in GAMMAS])
+KINDS_OF_SUBSTITUTION = ("A+", "D+", "D0", "D-")
+
+
+def of_substitutions(dfe: Floats) -> Floats:
+    """Equation 12, along the last axis."""
+    weights = dfe * OMEGAS
+    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def by_cause(dfe: Floats) -> Floats:
+    """(..., 4): the substitutions that selection drove, and the good, neutral and bad by drift."""
+    is_good = GAMMAS > 0
+    kinds = np.array([is_good * (1 - 1 / OMEGAS), is_good / OMEGAS, GAMMAS == 0, GAMMAS < 0])
+    shares: Floats = of_substitutions(dfe) @ kinds.T
+    return shares
