@@ -6,6 +6,9 @@ from numba import njit
 from adaptrace.gammamap.arrays import Data, Work
 from adaptrace.gammamap.emissions import prepare, sample, transition
 from adaptrace.gammamap.model import N_CLASSES
+from adaptrace.formats.newick import one_tree
+from adaptrace.gammamap.packing import pack, workspace
+from adaptrace.gammamap.study import Lineages, Locus, Study
 from adaptrace.gammamap.mutation import slot_for
 from adaptrace.gammamap.windows import forward, set_viable
 from adaptrace.stats.simd import WIDTH, Floats, put_row
@@ -25,11 +28,11 @@ def tables_of(
             values = transition(work.tables, tip, len(data.sense), codon, other)
             put_row(moves, codon * WIDTH + other, values)
         for site in range(first, last):
-            if (pattern := data.samples[tip, site, 0]) >= 0:
-                values = (1 / data.patterns.scales[pattern]) * sample(
-                    data, work.tables, tip, site, codon
-                )
-                put_row(samples, (site - first) * WIDTH + codon, values)
+            pattern = data.samples[tip, site, 0]
+            if pattern >= 0:
+                scaled = sample(data, work.tables, tip, site, codon)
+                unscaled = (1 / data.patterns.scales[pattern]) * scaled
+                put_row(samples, (site - first) * WIDTH + codon, unscaled)
     return moves, samples
 
 
@@ -39,3 +42,26 @@ def over_windows(emissions: Floats, dfe: Floats, p: float) -> float:
     viable = np.empty(N_CLASSES)
     set_viable(dfe, viable)
     return float(forward(emissions, viable, dfe[0], p, np.empty((len(emissions) + 1, N_CLASSES))))
+
+
+def study_of(*counts, code=1, tree=None):
+    """One locus. Each argument is a lineage's (sites, 64) counts."""
+    lineages = Lineages.of(list("abcdef")[: len(counts)], tree and one_tree(tree, "the tree"))
+    return Study.of(lineages, [Locus("locus", np.array(counts))], code)
+
+
+def tables(counts, theta, kappa, length=1.0, tabulated=False, code=1):
+    """`tables_of` for one lineage's (sites, 64) counts, without checking them as a study's."""
+    lineages, starts = Lineages.of(["a", "b"]), np.array([0, len(counts)])
+    padding = np.zeros_like(counts)
+    padding[:, 0] = 1
+    data = pack(
+        Study(lineages, ["locus"], starts, np.array([counts, padding]), code, None), tabulated
+    )
+    return tables_of(data, workspace(data), 0, 0, float(theta), float(kappa), float(length))
+
+
+def locus_log_likelihood(counts, roots, theta, kappa, length, dfe, p, tabulated=False):
+    moves, samples = tables(counts, theta, kappa, length, tabulated)
+    emissions = np.ascontiguousarray((moves[roots] * samples).sum(axis=1))
+    return over_windows(emissions, np.array(dfe, float), float(p))

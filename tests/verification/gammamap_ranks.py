@@ -29,6 +29,7 @@ PRIORS = {
 }
 SETTINGS = Settings(priors=PRIORS, warmup=120)
 LENGTHS, SAMPLES, N_DRAWS, THINNING = [25, 20], [8, 3, 1, 5], 49, 8
+BINS = 10
 
 
 def lineages_of(n):
@@ -67,7 +68,7 @@ def replicate(n_lineages, seed, spectra=None):
     return dict(zip(names, ranks, strict=True)), work.spectra
 
 
-def uniformity(n_lineages, replicates, bins=10):
+def uniformity(n_lineages, replicates):
     """Each parameter's p-values: of the histogram of its ranks, and of their mean."""
     rows, spectra = [], None
     with threadpool_limits(1):
@@ -75,7 +76,7 @@ def uniformity(n_lineages, replicates, bins=10):
             ranks, spectra = replicate(n_lineages, seed, spectra)
             rows.append(ranks)
     ranks = pd.DataFrame(rows).T.drop_duplicates().T  # tied lineages repeat their parameters
-    counts = ranks.apply(lambda own: np.bincount(own * bins // (N_DRAWS + 1), minlength=bins))
+    counts = ranks.apply(lambda own: np.bincount(own * BINS // (N_DRAWS + 1), minlength=BINS))
     spread = np.sqrt(((N_DRAWS + 1) ** 2 - 1) / 12 / replicates)
     return pd.DataFrame(
         {

@@ -25,8 +25,8 @@ from adaptrace.stats.simd import (
 )
 
 # The chances of trying more than a site's usual codons, which is dear and seldom changes anything.
-_TRIES_ALIKE, _TRIES_ALL, _TRIES_UNLIKELY = 0.15, 0.05, 0.1
-_AT_PARENT, _AT_NEIGHBOUR = 0.25, 0.65  # where an unlikely ancestor is sought; else anywhere
+_TRIES_ALIKE, _TRIES_ALL, _TRIES_UNLIKELY = 0.15, 0.05, 0.05
+_AT_PARENT, _AT_NEIGHBOUR = 0.1, 0.8  # where an unlikely ancestor is sought; else anywhere
 
 
 @bare_inlined
@@ -176,9 +176,14 @@ def update_tip(
     for site in range(start, data.starts[locus + 1]):
         codon, seen = chain.codons[tip, site], data.commonest[tip, site]
         parent, is_summed = chain.codons[data.parents[tip], site], codon == SUMMED
+        if seen < 0:
+            continue
+        # The smaller the sample, the likelier it is to lack its ancestor.
+        size = data.patterns.cells[data.patterns.absent[data.samples[tip, site, 0]], 0]
+        tries = max(data.patterns.reciprocals[size], _TRIES_UNLIKELY)
         if is_summed:
-            chance = rng.random() / _TRIES_UNLIKELY
-            if chance >= 1 or seen < 0:
+            chance = rng.random() / tries
+            if chance >= 1:
                 continue
             if chance < _AT_PARENT:
                 codon = parent
@@ -192,7 +197,7 @@ def update_tip(
         proposed = (1 - _AT_PARENT - _AT_NEIGHBOUR) / 64 + _AT_PARENT * (codon == parent)
         for step in range(1, 10):
             proposed += _AT_NEIGHBOUR / 9 * (NEIGHBOURS[seen, step] == codon)
-        odds = 1 / (_TRIES_UNLIKELY * proposed)
+        odds = 1 / (tries * proposed)
         for side in range(2):
             there = SUMMED if side else codon
             weight = _given_window(data, chain, work, tip, start, site - start, parent, there)

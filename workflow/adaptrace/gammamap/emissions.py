@@ -31,7 +31,7 @@ from adaptrace.stats.simd import (
 PAIRS = WIDTH * WIDTH  # the keys of transitions; those of samples follow
 _SLOT, _BEFORE, _COUNT = range(3)
 # Sums over eigenvectors are rounding noise long before these, and can come out negative.
-_LEAST_TRANSITION, _LEAST_RATE, _LEAST_SAMPLE = 1e-30, 1e-20, 1e-70
+_LEAST_TRANSITION, _LEAST_RATE, _LEAST_SAMPLE = 1e-30, 1e-20, 1e-120
 
 
 @bare

@@ -102,18 +102,31 @@ def read_alignments(paths: list[Path], lineages: Lineages, settings: Settings, s
     if settings.ambiguity == "auto":
         _refuse_heterozygotes(files)
     by_locus = _by_locus(files)
-    chosen = chosen_loci(list(by_locus), settings)
-    loci = (_join(name, by_locus[name], lineages, settings) for name in sorted(chosen))
+    names = sorted(by_locus)
+    chosen = chosen_loci(names, names, settings, seed)
+    loci = (
+        _join(name, by_locus[name], lineages, settings) if name in chosen else not_chosen(name)
+        for name in names
+    )
     return Study.of(lineages, loci, settings.genetic_code)
 
 
-def chosen_loci(names: list[str], settings: Settings) -> list[str]:
+def chosen_loci(names: list[str], usable: list[str], settings: Settings, seed: int) -> set[str]:
     if unknown := sorted(set(settings.loci or []) - set(names)):
         raise UserError(
             f"`loci` names what the inputs do not have: {examples(unknown)}.\n"
             + suggestion(unknown[0], names)
         )
-    return list(dict.fromkeys(settings.loci or names))
+    if not settings.random_loci:
+        return set(settings.loci or names)
+    pool = sorted(set(settings.loci or usable))
+    return {
+        pool[i] for i in np.random.default_rng(seed).permutation(len(pool))[: settings.random_loci]
+    }
+
+
+def not_chosen(name: str) -> Locus:
+    return Locus(name, None, "not_chosen", "`loci` or `random_loci` leaves it out.")
 
 
 def _read(file: GeneFile, sorter: _Sorter, settings: Settings, seed: int) -> _File:

@@ -1,12 +1,12 @@
 """The inputs and settings of `gammamap`."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from adaptrace.settings import GeneticCode, InputFile, InputFiles, Names, Section, in_any_case
+
+Scenario = Literal["model", "constant", "linkage", "growth", "bottleneck"]
 
 CLASSES = (-500, -100, -50, -10, -5, -1, 0, 1, 5, 10, 50, 100)
 MAX_LINEAGES = 30
@@ -90,6 +90,11 @@ class Settings(Section):
     """Leave out the sequences whose names hold any of these texts."""
     loci: Names | None = None
     """The loci or genes to analyse. Default: all."""
+    random_loci: Annotated[int, Field(ge=1)] | None = None
+    """Analyse only this many of them, drawn by the seed."""
+    outgroup: str | None = None
+    """With `populations`: a name, which makes the first one's outgroup or ancestor a lineage.
+    Default: `outgroup` if there is one population, else none."""
     genetic_code: GeneticCode = 1
     """The NCBI number of the genetic code."""
     ambiguity: Annotated[
@@ -141,9 +146,12 @@ def check(inputs: Inputs, settings: Settings) -> None:
             "`lineages` and `ignore_sequences` apply to `alignments`. The keys of `populations` "
             "name its lineages"
         )
-    if len(settings.lineages or inputs.populations) > 3 and not inputs.tree:
+    if settings.outgroup and (inputs.alignments or settings.outgroup in inputs.populations):
+        raise ValueError(
+            "`outgroup` names a further lineage beside `populations`. Change or remove it"
+        )
+    if (
+        len(settings.lineages or inputs.populations) + bool(settings.outgroup) > 3
+        and not inputs.tree
+    ):
         raise ValueError("more than three lineages need their `tree`")
-
-
-def n_batches(settings: Settings, _sizes: Mapping[Path, int]) -> int:
-    return settings.chains

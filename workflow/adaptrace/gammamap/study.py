@@ -98,7 +98,7 @@ class Study:
             if size > MAX_BRANCH_CODONS:
                 raise UserError(
                     f"The loci up to {name} have over {MAX_BRANCH_CODONS:,} codons times branches, "
-                    "which is the limit.\nAnalyse them in parts, or choose some with `loci`."
+                    "which is the limit.\nChoose some with `loci` or `random_loci`."
                 )
             rows += [
                 (name, lineage, status, reason)

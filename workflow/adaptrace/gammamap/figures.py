@@ -1,0 +1,28 @@
+"""Every figure of an analysis, from its result tables."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from adaptrace.errors import examples
+from adaptrace.gammamap import gene_plots, plots
+from adaptrace.gammamap.convergence import unconverged
+
+
+def figures(tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Figure]]:
+    parameters, genes, sites = tables["parameters"], tables["genes"], tables["sites"]
+    drawn = {
+        "dfe": plots.dfe(tables["dfe"]),
+        "causes": plots.causes(parameters),
+        "genes": gene_plots.genes(genes, sites, tables["correlations"]),
+        "codons": gene_plots.along_genes(genes, sites),
+        "autocorrelation": plots.autocorrelation(tables["autocorrelation"]),
+        "lineages": plots.between_lineages(tables["lineage_correlations"]),
+        "traces": plots.traces(tables["traces"], parameters),
+    }
+    failed = unconverged(parameters, genes)
+    for name, figure in drawn.items():
+        if failed:
+            plots.warn(figure, f"Not converged: {examples(failed, 6)}")
+        yield name, figure
