@@ -1,1 +1,1 @@
-"""Features of genes, built from the user's tables."""
+"""Features of genes and of sites, built from the user's files."""

@@ -1,5 +1,6 @@
 """Named sets of genes, such as GO terms."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from adaptrace.errors import UserError
 from adaptrace.formats.files import open_text
 from adaptrace.formats.r_data import R_SUFFIXES, read_r_tables
-from adaptrace.formats.tables import Table, read_table
+from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_table
 
 _SET_COLUMNS = ("set", "gene_set", "term", "go_id", "pathway")
 _DESCRIPTIONS = ("description", "name", "name_1006")
@@ -35,3 +36,20 @@ def read_gene_sets(path: Path) -> pd.DataFrame:
             "genes, separated by tabs."
         )
     return members.drop_duplicates(["set", "gene"])
+
+
+def read_gene_list(path: Path, column: str | None = None) -> "pd.Series[str]":
+    """The first word of each line or, where a header names one, a table's column of genes."""
+    with open_text(path) as text:
+        rows = [re.split(r"[\t,;]", line.replace('"', "").strip("\r\n")) for line in text]
+    rows = [row for row in rows if any(map(str.strip, row)) and not row[0].startswith("#")]
+    headers = {*GENE_COLUMNS, "genes"}
+    if column or any(headers & set(map(folded, row[1:])) for row in rows[:5]):
+        table = read_table(path, [column] if column else GENE_COLUMNS)
+        genes = table.text(table.gene_column(column)).tolist()
+    else:
+        cells = rows[0] if len(rows) == 1 else [row[0] for row in rows]
+        genes = [cell.split()[0] for cell in cells if cell.strip() and folded(cell) not in headers]
+    if not any(genes):
+        raise UserError(f"{path} lists no gene.\nGive a file with a gene id on each line.")
+    return pd.Series(list(dict.fromkeys(filter(None, genes))), dtype="str")

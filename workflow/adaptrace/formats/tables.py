@@ -187,7 +187,17 @@ class Table:
 
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Table:
-    layout = sniff(path, expected)
+    return read_laid_out(path, sniff(path, expected))
+
+
+def read_rows(path: Path) -> Table:
+    """A table that may have no header: its first line is a row too, and columns are numbered."""
+    separator, header_line, names = sniff(path)
+    numbers = [str(number) for number in range(1, len(names) + 1)]
+    return read_laid_out(path, Layout(separator, header_line - 1, numbers))
+
+
+def read_laid_out(path: Path, layout: Layout) -> Table:
     table, *more = islice(table_pieces(path, layout, MAX_CELLS // len(layout.names)), 2)
     if more:
         raise UserError(f"{path} has over {MAX_CELLS:,} cells.\nKeep only the columns you need.")

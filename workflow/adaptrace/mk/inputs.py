@@ -45,12 +45,12 @@ def source_of(inputs: Inputs, name: str) -> FeatureSource:
 
 def source_path(inputs: Inputs, name: str) -> Path | None:
     source = source_of(inputs, name)
-    return source.table or source.expression or inputs.sites or inputs.counts or inputs.functional
+    return source.path or inputs.sites or inputs.counts or inputs.functional
 
 
 def _feature_names(inputs: Inputs, chosen: list[str] | None, columns: list[str]) -> list[str]:
     if chosen is None:
-        own = {name: f for name, f in inputs.features.items() if not (f.table or f.expression)}
+        own = {name: f for name, f in inputs.features.items() if f.kind == "counts"}
         taken = {
             folded(name) for name in [*inputs.features, *(f.column or n for n, f in own.items())]
         }
@@ -113,7 +113,7 @@ def _read_genes(inputs: Inputs, settings: Settings) -> Observations:
     values = pd.DataFrame(index=genes.index)
     for name in names:
         source = source_of(inputs, name)
-        if source.table or source.expression:
+        if source.is_of_genes:
             values[name] = read_gene_feature(name, source, genes["gene"])
         else:
             column = source.column or name
@@ -147,7 +147,9 @@ def _read_genes(inputs: Inputs, settings: Settings) -> Observations:
             f"No functional or no neutral sites of {path} are left to fit. Genes by status: "
             f"{tally(genes['status'])}.\nCheck the counts, and drop features that lack values."
         )
-    at_neutral_sites = np.array([source_of(inputs, name).at_neutral_sites for name in names], bool)
+    at_neutral_sites = np.array(
+        [source_of(inputs, name).is_at_neutral_sites for name in names], bool
+    )
     observations = from_genes(genes, values, at_neutral_sites, settings.clusters, settings.block_kb)
     return replace(observations, notes=_pooling_note(used))
 

@@ -39,7 +39,7 @@ class Inputs(Section):
                 f"found {' and '.join(given) or 'no data'}. Give `sites`, or `counts`, or both "
                 "`functional` and `neutral`"
             )
-        if self.functional and any(f.table or f.expression for f in self.features.values()):
+        if self.functional and any(f.path for f in self.features.values()):
             raise ValueError(
                 "the `functional` file names no genes, so gene tables cannot be joined to it. "
                 "Add the features to it as columns"
@@ -102,9 +102,7 @@ def check(inputs: Inputs, settings: Settings) -> None:
     if inputs.sites:
         for name in features or inputs.features:
             source = inputs.features.get(name, FeatureSource())
-            if not (
-                source.table or source.expression or (source.column or name) in BUILT_IN_FEATURES
-            ):
+            if source.kind == "counts" and (source.column or name) not in BUILT_IN_FEATURES:
                 raise ValueError(
                     f"feature '{name}' has no source. Give it one under `inputs.features`. "
                     + suggestion(name, {*inputs.features, *BUILT_IN_FEATURES} - {name}).rstrip(".")
