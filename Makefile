@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression benchmark install
+.PHONY: run test lint generate verify verify-codons verify-expression verify-groups benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -29,6 +29,9 @@ verify-codons: $(READY)
 
 verify-expression: $(READY)
 	$(BIN)/python -m tests.verification.expression_levels $(ARGS)
+
+verify-groups: $(READY)
+	$(BIN)/python -m tests.verification.group_levels $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

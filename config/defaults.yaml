@@ -86,6 +86,40 @@ steps:
         recovery_figure: figures/recovery.png
         recovery_pdf: figures/recovery.pdf
 
+  mk_groups:
+    compare_groups:
+      inputs: [sites, counts, spectra, features, gene_sets]
+      uses: [settings, seed]
+      outputs:
+        contrasts: contrasts.tsv
+        estimates: estimates.tsv
+        bootstrap: bootstrap.tsv
+        spectra: spectra.tsv
+        members: members.tsv
+        balance: balance.tsv
+        distributions: distributions.tsv
+        enrichment: enrichment.tsv
+        genes: genes.tsv
+        linear: linear.tsv
+        summary: summary.txt
+    plot_groups:
+      needs: [contrasts, estimates, bootstrap, spectra, balance, distributions, enrichment, genes]
+      outputs:
+        contrasts_figure: figures/contrasts.png
+        contrasts_pdf: figures/contrasts.pdf
+        distributions_figure: figures/distributions.png
+        distributions_pdf: figures/distributions.pdf
+        quantiles_figure: figures/quantiles.png
+        quantiles_pdf: figures/quantiles.pdf
+        balance_figure: figures/balance.png
+        balance_pdf: figures/balance.pdf
+        enrichment_figure: figures/enrichment.png
+        enrichment_pdf: figures/enrichment.pdf
+        asymptotic_figure: figures/asymptotic.png
+        asymptotic_pdf: figures/asymptotic.pdf
+        genes_figure: figures/genes.png
+        genes_pdf: figures/genes.pdf
+
   branch_site:
     plan_branch_site:
       inputs: [alignments, tree]

@@ -36,6 +36,7 @@ from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import write_results
 from adaptrace.mk import regression
 from adaptrace.mk import simulate as mk_simulate
+from adaptrace.mk.groups import analysis as groups
 from adaptrace.mk.predict import site_predictions
 from adaptrace.population import pipeline
 from adaptrace.population.pipeline import PopulationSites
@@ -91,6 +92,24 @@ def mk_regression(
                 inputs, result.genes, result.coefficients, result.features
             ).read_pandas(use_threads=False)
     return MkRegression(**vars(result), sites=sites)
+
+
+def mk_groups(*, seed: int | None = None, **arguments: object) -> groups.MkGroups:
+    """Compare alpha and omega_a between groups of genes.
+
+    Give `sites` (a path, or the result of `population_sites`, which brings its spectra) or
+    `counts`. `features` says where features come from, as `inputs.features` does.
+
+    The result has the frames `contrasts`, `estimates`, `bootstrap`, `spectra`, `members`,
+    `balance`, `distributions`, `enrichment`, `genes` and `linear`, and the text `summary`.
+
+    >>> found = mk_groups(counts="genes.tsv", contrasts={
+    ...     "hubs": {"feature": "degree", "high": 10, "low": 1, "match": ["expression", "tau"]}})
+    """
+    if isinstance(sites := arguments.get("sites"), PopulationSites) and len(sites.spectra):
+        arguments.setdefault("spectra", sites.spectra)
+    with _prepared("mk_groups", arguments) as (inputs, settings):
+        return groups.run(inputs, settings, _seed(seed))
 
 
 @dataclass(frozen=True)

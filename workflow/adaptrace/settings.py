@@ -91,7 +91,7 @@ def _locate_one(value: object, info: ValidationInfo) -> Path:
 def _as_list(value: object) -> object:
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
-    return [value] if isinstance(value, int) else value
+    return [value] if isinstance(value, int | float) else value
 
 
 def in_any_case(choices: Iterable[str], **aliases: str) -> BeforeValidator:

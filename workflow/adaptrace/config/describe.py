@@ -17,6 +17,7 @@ from adaptrace.config.document import Document, defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.shipped import ROOT
 from adaptrace.features.settings import FeatureSource
+from adaptrace.mk.groups.settings import Contrast
 
 
 class Key(NamedTuple):
@@ -102,9 +103,8 @@ def schema() -> dict[str, Any]:
         }
         for name, method in METHODS.items()
     ]
-    shared["$defs"]["FeatureSource"] = {
-        "anyOf": [{"type": "string"}, shared["$defs"]["FeatureSource"]]
-    }
+    for name in ("FeatureSource", "Contrast"):  # each has a short form
+        shared["$defs"][name] = {"anyOf": [{"type": "string"}, shared["$defs"][name]]}
     document = shared["$defs"].pop("Document")
     del document["required"]  # defaults.yaml and the demo supply these
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **document, **shared}
@@ -133,7 +133,7 @@ def reference() -> str:
         lines += [f"## {name}", ""]
         if method.inputs.model_fields:
             lines += ["### Inputs", "", *_table(method.inputs)]
-        if "features" in method.inputs.model_fields:
+        if name == "mk_regression":
             lines += [
                 "### Each entry of `inputs.features`",
                 "",
@@ -142,6 +142,14 @@ def reference() -> str:
                 *_table(FeatureSource),
             ]
         lines += ["### Settings", "", *_table(method.settings)]
+        if name == "mk_groups":
+            lines += [
+                "### Each entry of `settings.contrasts`",
+                "",
+                "A name alone stands for `{feature: NAME}`.",
+                "",
+                *_table(Contrast),
+            ]
         lines += ["### Outputs", "", "| key | path |", "|---|---|"]
         for step in defaults().steps[name].values():
             lines += [f"| `{key}` | `{path}` |" for key, path in step.results.items()]

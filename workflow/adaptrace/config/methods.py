@@ -9,6 +9,7 @@ from adaptrace.codon import settings as codon
 from adaptrace.demo import settings as demo
 from adaptrace.expression import settings as expression
 from adaptrace.mk import settings as mk
+from adaptrace.mk.groups import settings as groups
 from adaptrace.population import settings as population
 from adaptrace.settings import Section
 
@@ -49,6 +50,13 @@ METHODS = {
         mk.Settings,
         {"counts": "genes.tsv"},
         mk.check,
+    ),
+    "mk_groups": Method(
+        "compare the rate of adaptation between groups of genes",
+        groups.Inputs,
+        groups.Settings,
+        {"counts": "genes.tsv"},
+        groups.check,
     ),
     "branch_site": Method(
         "find genes and codons under positive selection on chosen branches",

@@ -8,13 +8,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from adaptrace.formats.sites import COUNT_COLUMNS
+from adaptrace.mk.groups.estimators import DIVERGENCE, POLYMORPHISM
 from adaptrace.mk.kernels import Floats
 from adaptrace.mk.model import Data, Mask
 from adaptrace.stats.normal import Z_95
 
-# The two ratios' derivatives by the logarithms of n_func, dn, pn, n_neut, ds and ps.
-_DIVERGENCE = np.array([-1.0, 1, 0, 1, -1, 0])
-_POLYMORPHISM = np.array([-1.0, 0, 1, 1, 0, -1])
 _TAILS = (0.2, 0.04)
 
 
@@ -68,10 +66,10 @@ def pooled_table(data: Data) -> pd.DataFrame:
 
     omega_a = pooled_omega_a(counts[:3], counts[3:])
     rows = {
-        "alpha": 1 - polymorphism / divergence * np.exp(-offsets(_POLYMORPHISM - _DIVERGENCE)),
-        "omega_a": omega_a + offsets(divergence * _DIVERGENCE - polymorphism * _POLYMORPHISM),
-        "dn_ds": divergence * np.exp(offsets(_DIVERGENCE)),
-        "pn_ps": polymorphism * np.exp(offsets(_POLYMORPHISM)),
+        "alpha": 1 - polymorphism / divergence * np.exp(-offsets(POLYMORPHISM - DIVERGENCE)),
+        "omega_a": omega_a + offsets(divergence * DIVERGENCE - polymorphism * POLYMORPHISM),
+        "dn_ds": divergence * np.exp(offsets(DIVERGENCE)),
+        "pn_ps": polymorphism * np.exp(offsets(POLYMORPHISM)),
     } | {name: [total, np.nan, np.nan] for name, total in zip(COUNT_COLUMNS, counts, strict=True)}
     table = pd.DataFrame.from_dict(rows, "index", columns=["estimate", "low", "high"])
     return table.replace([np.inf, -np.inf], np.nan).rename_axis("quantity").reset_index()
@@ -83,7 +81,7 @@ def _excess_divergence_p(data: Data, chosen: Mask | None = None) -> float:
     sites, divergent, polymorphic = totals.counts.reshape(2, 3).T
     distance = -np.log1p(-np.minimum(divergent / sites, 0.74) / 0.75)
     functional, neutral = np.log(distance * sites / polymorphic)
-    return float(ndtr((neutral - functional) / totals.se(_DIVERGENCE - _POLYMORPHISM)))
+    return float(ndtr((neutral - functional) / totals.se(DIVERGENCE - POLYMORPHISM)))
 
 
 def _ends(values: Floats) -> Iterator[Mask]:

@@ -1,0 +1,1 @@
+"""`mk_groups`: alpha and omega_a compared between groups of genes."""
