@@ -1,20 +1,22 @@
 """A whole `mk_groups` analysis, from genes to the result tables."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from adaptrace.mk.groups import describe, enrichment, estimates
-from adaptrace.mk.groups.compare import compare, contrast_table, stream
+from adaptrace.mk.groups.compare import Comparison, compare, contrast_table, stream
 from adaptrace.mk.groups.estimates import Row
 from adaptrace.mk.groups.estimators import Rates, rates
-from adaptrace.mk.groups.genes import Genes, Indices
+from adaptrace.mk.groups.genes import Genes
 from adaptrace.mk.groups.inputs import read_genes
 from adaptrace.mk.groups.per_gene import gene_tests, linear_regression
 from adaptrace.mk.groups.settings import Inputs, Settings
-from adaptrace.mk.groups.split import split
+from adaptrace.mk.groups.split import GROUPS, Groups, split
 from adaptrace.mk.groups.summary import summarise
+from adaptrace.stats.linear import Floats
 from adaptrace.stats.resampling import bootstrap_totals
 
 KEPT_DRAWS = 1000  # enough for a violin
@@ -54,14 +56,6 @@ def analyse(genes: Genes, settings: Settings, seed: int) -> MkGroups:
     comparisons = [
         compare(groups, genes.counts, settings.resamples, settings.test, seed) for groups in tested
     ]
-    usable = np.flatnonzero(genes.is_usable)
-    overall = bootstrap_totals(genes.counts[usable], settings.resamples, stream(seed, "all"))
-    pools: list[tuple[str, str, Indices, Rates | None]] = [("all", "all", usable, rates(overall))]
-    pools += [
-        (groups.name, label, rows, comparison.draws.get(label))
-        for groups, comparison in zip(tested, comparisons, strict=True)
-        for label, rows in groups
-    ]
     per_gene = gene_tests(genes)
     linear, per_gene["residual"] = linear_regression(
         genes, settings.regression or [], per_gene["omega_a"].to_numpy()
@@ -75,7 +69,7 @@ def analyse(genes: Genes, settings: Settings, seed: int) -> MkGroups:
     members = ["contrast", "gene", "status", "group", "quantile", "pair", "propensity"]
     tables = {
         "contrasts": contrast_table(comparisons),
-        **_estimate(pools, genes, settings, seed),
+        **_estimate(_pools(genes, tested, comparisons, settings.resamples, seed), settings, seed),
         "members": _stacked([own.members for own, _ in splits], members),
         "balance": pd.DataFrame(balance, columns=describe.BALANCE_COLUMNS),
         "distributions": pd.DataFrame(boxes, columns=describe.DISTRIBUTION_COLUMNS),
@@ -87,27 +81,45 @@ def analyse(genes: Genes, settings: Settings, seed: int) -> MkGroups:
     return MkGroups(**tables, summary=summary)
 
 
-def _estimate(
-    pools: list[tuple[str, str, Indices, Rates | None]], genes: Genes, settings: Settings, seed: int
-) -> dict[str, pd.DataFrame]:
-    """Each pool is a contrast, a group, its genes, and its bootstrap if it was tested."""
+class _Pool(NamedTuple):
+    contrast: str
+    group: str
+    counts: Floats
+    spectra: Floats | None
+    draws: Rates | None  # its bootstrap, if it was tested
+
+
+def _pools(
+    genes: Genes, tested: list[Groups], comparisons: list[Comparison], resamples: int, seed: int
+) -> Iterator[_Pool]:
+    """All genes together, then each group."""
+    counts = genes.counts[genes.is_usable]
+    spectra = None if genes.spectra is None else genes.spectra[genes.is_usable]
+    draws = rates(bootstrap_totals(counts, resamples, stream(seed, "all")))
+    yield _Pool("all", "all", counts, spectra, draws)
+    for groups, comparison in zip(tested, comparisons, strict=True):
+        both = groups.weighted(genes.counts)
+        binned = [None, None] if genes.spectra is None else groups.weighted(genes.spectra)
+        for label, counts, spectra in zip(GROUPS, both, binned, strict=True):
+            yield _Pool(groups.name, label, counts, spectra, comparison.draws.get(label))
+
+
+def _estimate(pools: Iterator[_Pool], settings: Settings, seed: int) -> dict[str, pd.DataFrame]:
     found: list[Row] = []
     bins: list[Row] = []
     drawn = []
-    for contrast, group, rows, draws in pools:
+    for contrast, group, counts, spectra, draws in pools:
         key = {"contrast": contrast, "group": group}
-        own = [estimates.pooled_row(genes.counts[rows].sum(axis=0), draws)]
+        own = [estimates.pooled_row(counts.sum(axis=0), draws)]
         if draws is not None:
             kept = {name: line[:KEPT_DRAWS] for name, line in draws._asdict().items()}
             drawn.append(pd.DataFrame(key | kept))
-            if genes.spectra is not None:
-                rng = stream(seed, contrast, group, "spectra")
-                more, own_bins = estimates.from_spectra(
-                    genes.counts[rows], genes.spectra[rows], settings, rng
-                )
-                own += more
-                bins += [key | row for row in own_bins]
-        found += [key | {"n_genes": len(rows)} | row for row in own]
+        if draws is not None and spectra is not None:
+            rng = stream(seed, contrast, group, "spectra")
+            more, own_bins = estimates.from_spectra(counts, spectra, settings, rng)
+            own += more
+            bins += [key | row for row in own_bins]
+        found += [key | {"n_genes": len(counts)} | row for row in own]
     return {
         "estimates": pd.DataFrame(found, columns=estimates.ESTIMATE_COLUMNS),
         "bootstrap": pd.concat(drawn, ignore_index=True),

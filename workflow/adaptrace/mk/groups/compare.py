@@ -42,7 +42,8 @@ def interval(draws: Floats) -> tuple[float, float]:
 def compare(groups: Groups, counts: Floats, resamples: int, test: str, seed: int) -> Comparison:
     """counts: (all genes, 6)."""
     row: dict[str, object] = {"contrast": groups.name, "design": groups.design}
-    estimates = {label: rates(counts[rows].sum(axis=0)) for label, rows in groups}
+    both = groups.weighted(counts)
+    estimates = {label: rates(own.sum(axis=0)) for label, own in zip(GROUPS, both, strict=True)}
     for label, rows in groups:
         row[f"n_{label}"] = len(rows)
         row |= {f"{key}_{label}": float(v) for key, v in estimates[label]._asdict().items()}
@@ -51,7 +52,7 @@ def compare(groups: Groups, counts: Floats, resamples: int, test: str, seed: int
         return Comparison(row | {"status": "too_few_genes" if smaller else "empty_group"}, {})
     if np.isnan(difference):
         return Comparison(row | {"status": "no_neutral_changes"}, {})
-    totals = _bootstrap(groups, counts, resamples, stream(seed, groups.name, "bootstrap"))
+    totals = _bootstrap(both, groups.design, resamples, stream(seed, groups.name, "bootstrap"))
     draws = dict(zip(GROUPS, map(rates, totals), strict=True))
     row["difference_lower"], row["difference_upper"] = interval(
         draws["high"].omega_a - draws["low"].omega_a
@@ -64,11 +65,10 @@ def compare(groups: Groups, counts: Floats, resamples: int, test: str, seed: int
 
 
 def _bootstrap(
-    groups: Groups, counts: Floats, resamples: int, rng: np.random.Generator
+    both: list[Floats], design: str, resamples: int, rng: np.random.Generator
 ) -> list[Floats]:
     """Each group's totals. Matched genes are drawn as pairs."""
-    both = [counts[rows] for _, rows in groups]
-    if groups.design == "matched":
+    if design == "matched":
         return np.hsplit(bootstrap_totals(np.hstack(both), resamples, rng), 2)
     return [bootstrap_totals(own, resamples, rng) for own in both]
 
@@ -82,10 +82,16 @@ def permutation_test(
     Permuting a plain difference takes the groups to be alike in every way. Divided by its standard
     error, it also holds its level when they differ in noise alone (Chung and Romano 2013).
     """
-    columns = with_products(counts[groups.rows]) if test == "studentized" else counts[groups.rows]
+    # The first and last versions are a gene as high and as low; without weights they are one.
+    weights = groups.weights()[: 1 + (groups.design == "within")]
+    versions = [counts[groups.rows] * line[:, None] for line in weights]
+    columns = np.hstack([with_products(own) if test == "studentized" else own for own in versions])
     permuted = permuted_totals(columns, groups.is_high, groups.strata, resamples, rng)
-    high = np.vstack([columns[groups.is_high].sum(axis=0), permuted])
-    low = columns.sum(axis=0) - high
+    chosen = np.vstack([columns[groups.is_high].sum(axis=0), permuted])
+    rest, width = columns.sum(axis=0) - chosen, columns.shape[1] // len(versions)
+    # What rounding leaves of a total that should be zero would pass for a count.
+    rest[rest < 1e-11 * columns.sum(axis=0)] = 0.0
+    high, low = chosen[:, :width], rest[:, -width:]
     statistics = np.subtract(rates(high[:, :6]), rates(low[:, :6]))
     if test == "studentized":
         statistics /= np.sqrt(np.add(variances(high), variances(low)))

@@ -17,7 +17,7 @@ _MOST_SNPS = 15
 def asymptotic(spectra: pd.DataFrame, estimates: pd.DataFrame) -> Figure:
     """alpha in each frequency bin, the fitted curve, and its end with a 95% interval."""
     contrasts = spectra[~spectra["contrast"].str.contains(":")].groupby("contrast", sort=False)
-    nothing = "The input has no frequency spectra, so there is no asymptotic estimate."
+    nothing = "The asymptotic estimate needs frequencies: give the input `spectra`."
     figure, grid = panels(contrasts.ngroups, nothing, (3.3, 2.7), 3)
     indexed = estimates[estimates["estimator"] != "cutoff"].set_index(
         ["contrast", "group", "estimator"]

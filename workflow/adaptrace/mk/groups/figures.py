@@ -21,4 +21,9 @@ TABLES = {key for _, keys in _FIGURES.values() for key in keys}
 
 def draw_all(tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Figure]]:
     for name, (draw, keys) in _FIGURES.items():
-        yield name, draw(*(tables[key] for key in keys))
+        yield name, draw(*(_with_text(tables[key]) for key in keys))
+
+
+def _with_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Read from a file, an empty column has no type."""
+    return table.astype(dict.fromkeys(table.columns.intersection(["contrast", "set"]), "str"))

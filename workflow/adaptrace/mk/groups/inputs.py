@@ -37,6 +37,8 @@ def read_genes(inputs: Inputs, settings: Settings) -> tuple[Genes, Settings]:
     )
     assert observations.genes is not None
     table = observations.genes[["gene", "status", *COUNT_COLUMNS]].reset_index(drop=True)
+    if inputs.counts and settings.impossible_counts == "keep":
+        table.loc[_lacking_only_sites(inputs.counts, settings, table), "status"] = "ok"
     features = _Features(inputs, settings, table)
     settings = _spelt_out(settings, features)
     genes = replace(
@@ -49,6 +51,15 @@ def read_genes(inputs: Inputs, settings: Settings) -> tuple[Genes, Settings]:
         notes=[*observations.notes, *dict.fromkeys(filter(None, features.notes))],
     )
     return genes, settings
+
+
+def _lacking_only_sites(path: Path, settings: Settings, table: pd.DataFrame) -> "pd.Series[bool]":
+    """The genes with more changes than sites, on the contigs in use."""
+    given = read_counts(path, settings.population, None)[0].reset_index(drop=True)
+    found = (table["status"] == "impossible_counts") & (table[COUNT_COLUMNS] >= 0).all(axis=1)
+    if "contig" in given:
+        found &= given["contig"].isin(given["contig"][table["status"] == "ok"])
+    return found
 
 
 def _collection(name: str, source: FeatureSource, genes: "pd.Series[str]") -> Collection:

@@ -174,6 +174,8 @@ class Settings(Section):
     """The contrasts whose high group is tested for enrichment in `gene_sets`. Default: all."""
     min_set_size: Annotated[int, Field(ge=1)] = 5
     """Test a set for enrichment if it has this many genes in the group and background together."""
+    impossible_counts: Literal["drop", "keep"] = "drop"
+    """What to do with a gene of `counts` that has more changes than sites. iMKT keeps it."""
     contigs: Names | None = None
     """Use only genes on these contigs. Default for `counts` with a contig column: the autosomes."""
     population: str | None = None

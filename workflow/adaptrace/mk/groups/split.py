@@ -37,6 +37,25 @@ class Groups:
     def __iter__(self) -> Iterator[tuple[str, Indices]]:
         return zip(GROUPS, (self.rows[self.is_high], self.rows[~self.is_high]), strict=True)
 
+    def weights(self) -> Floats:
+        """(2, rows): what each gene counts for if it is high, and if it is low.
+
+        Pooled over quantiles, a gene counts in proportion to the other group's share of its own.
+        Each quantile then weighs the same in both groups, however unevenly it is split.
+        """
+        if self.design != "within":
+            return np.ones((2, len(self.rows)))
+        n_high, n = np.bincount(self.strata, self.is_high), np.bincount(self.strata)
+        share = n_high[self.strata] / n[self.strata]
+        return 2 * np.array([1 - share, share])
+
+    def weighted(self, values: Floats) -> list[Floats]:
+        """Each group's part of `values` (all genes, ...), times its weights."""
+        return [
+            (values[self.rows[own]].T * weights[own]).T
+            for own, weights in zip((self.is_high, ~self.is_high), self.weights(), strict=True)
+        ]
+
 
 @dataclass(frozen=True)
 class Split:
