@@ -13,6 +13,7 @@ from tests.benchmarks import measure
 from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
 from tests.benchmarks.expression import expression, expression_scale
 from tests.benchmarks.jobs import best_lnl, make, totals
+from tests.benchmarks.lifting import dbnsfp, lifting
 from tests.benchmarks.measure import ADAPTRACE, flags, show
 from tests.locations import GENE_TABLES, MTB, SHARED
 
@@ -114,6 +115,8 @@ def main():
         mk_regression,
         counting,
         scale,
+        lifting,
+        dbnsfp,
         branch_site,
         real_genes,
         branch_site_scale,
@@ -125,6 +128,7 @@ def main():
     parser.add_argument("only", nargs="*", help=f"any of {', '.join(benchmarks)}; default: all")
     parser.add_argument("--mk-regression", metavar="COMMAND", help="as in 'python MKRegression.py'")
     parser.add_argument("--mkado", default=shutil.which("mkado"), metavar="PATH")
+    parser.add_argument("--liftover", metavar="PATH", help="a Python that can import liftover")
     parser.add_argument("--codeml", default=shutil.which("codeml"), metavar="PATH")
     parser.add_argument("--fastcodeml", default=shutil.which("fast"), metavar="PATH")
     parser.add_argument("--alignments", type=int, default=3000, help="of the scan on both cores")

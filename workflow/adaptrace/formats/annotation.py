@@ -1,4 +1,4 @@
-"""Coding transcripts from GFF3 and GTF files, in the dialects of the big databases."""
+"""Coding transcripts from GFF3 and GTF files, in the dialects of the big databases, or BED12."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from adaptrace.errors import UserError, examples
+from adaptrace.formats.bed import bed_blocks, opening_rows
 from adaptrace.formats.files import open_text
 from adaptrace.genetics.codes import CODE_IDS
 from adaptrace.genetics.intervals import MAX_POSITION
@@ -64,6 +65,8 @@ class _Row(NamedTuple):
 
 
 def read_annotation(path: Path) -> Annotation:
+    if {".bed", ".bed12"} & {suffix.lower() for suffix in path.suffixes}:
+        return Annotation(_read_bed12(path), {})
     parents: dict[str, dict[str, str]] = {}
     groups: dict[tuple[str, str], list[_Row]] = {}
     notes: dict[str, list[str]] = {}
@@ -90,6 +93,41 @@ def read_annotation(path: Path) -> Annotation:
             "Give a GFF3 or GTF with CDS features; exons alone are not enough."
         )
     return Annotation(transcripts, {contig: " ".join(noted) for contig, noted in notes.items()})
+
+
+def _read_bed12(path: Path) -> list[Transcript]:
+    """Each row is a gene of its own, and its thick part starts with a whole codon."""
+    columns = {"id": 3, "strand": 5, "low": 6, "high": 7, "sizes": 10, "offsets": 11}
+    transcripts = []
+    is_bed12 = len(opening_rows(path).rows[0]) >= 12
+    for rows in bed_blocks(path, columns) if is_bed12 else ():
+        for row in rows.itertuples():
+            try:
+                low, high = int(row.low), int(row.high)
+                offsets, sizes = (
+                    map(int, s.strip(",").split(",")) for s in (row.offsets, row.sizes)
+                )
+                exons = [
+                    (row.start + o, row.start + o + n) for o, n in zip(offsets, sizes, strict=True)
+                ]
+            except ValueError:
+                raise UserError(
+                    f"{path}: the blocks of {row.id} are not two equally long lists of numbers.\n"
+                    "Give a valid BED12 file."
+                ) from None
+            pieces = [Piece(max(start, low), min(end, high), row.strand, 0) for start, end in exons]
+            pieces = sorted((p for p in pieces if p.start < p.end), reverse=row.strand == "-")
+            problem = "" if row.strand in ("+", "-") else "no_single_strand"
+            if pieces:
+                transcripts.append(
+                    Transcript(row.id, row.id, "", row.contig, pieces, None, problem)
+                )
+    if not transcripts:
+        raise UserError(
+            f"{path} has no row of 12 columns with a coding part.\nGive gene models as BED12, GFF3 "
+            "or GTF. Give a BED file of 0-fold and 4-fold sites as `degeneracy`."
+        )
+    return transcripts
 
 
 def _rows(path: Path) -> Iterator[_Row]:

@@ -1,8 +1,10 @@
 """`sites.parquet`: a row per 0-fold or 4-fold site, with the gene table in its metadata."""
 
 import io
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from pyarrow import parquet
 from adaptrace.errors import UserError
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import format_table, read_result
+from adaptrace.genetics.intervals import Keys, keys
 
 COUNT_COLUMNS = ["n_func", "dn", "pn", "n_neut", "ds", "ps"]
 _NAME, _BASE = pa.dictionary(pa.int32(), pa.string()), pa.dictionary(pa.int8(), pa.string())
@@ -31,7 +34,19 @@ SCHEMA = pa.schema(
         "n_called": pa.int32(),
     }
 )
-_GENES_KEY = b"adaptrace.genes"
+_GENES_KEY, _CONTIGS_KEY = b"adaptrace.genes", b"adaptrace.contigs"
+
+
+class SiteColumns(NamedTuple):
+    """What features need to know of every site, in the order of the file."""
+
+    path: Path
+    contigs: dict[str, int]  # the reference's, with their lengths
+    places: Keys
+    rows: NDArray[np.int32]  # of the genes
+    is_neutral: NDArray[np.bool_]
+    divergent: NDArray[np.bool_]
+    polymorphic: NDArray[np.bool_]
 
 
 def write_parquet(path: Path | str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
@@ -51,8 +66,14 @@ def write_parquet(path: Path | str, schema: pa.Schema, batches: Iterable[pa.Reco
             writer.write_batch(batch)
 
 
-def write_sites(path: Path | str, batches: Iterable[pa.RecordBatch], genes: pd.DataFrame) -> None:
-    write_parquet(path, SCHEMA.with_metadata({_GENES_KEY: format_table(genes)}), batches)
+def write_sites(
+    path: Path | str,
+    batches: Iterable[pa.RecordBatch],
+    genes: pd.DataFrame,
+    contigs: dict[str, int],
+) -> None:
+    metadata = {_GENES_KEY: format_table(genes), _CONTIGS_KEY: json.dumps(contigs)}
+    write_parquet(path, SCHEMA.with_metadata(metadata), batches)
 
 
 def _open(path: Path) -> parquet.ParquetFile:
@@ -77,6 +98,31 @@ def site_batches(
         for batch in file.read_row_group(group, columns, use_threads=False).to_batches():
             names = batch["gene"]
             yield batch, rows.get_indexer(names.dictionary.to_pylist())[names.indices.to_numpy()]
+
+
+def read_site_columns(path: Path, genes: "pd.Series[str]") -> SiteColumns:
+    file = _open(path)
+    if _CONTIGS_KEY not in file.schema_arrow.metadata:
+        raise UserError(
+            f"{path} does not record its contigs, which features of sites need.\n"
+            "Run population_sites again to write it anew."
+        )
+    contigs, size = json.loads(file.schema_arrow.metadata[_CONTIGS_KEY]), file.metadata.num_rows
+    arrays = [np.empty(size, kind) for kind in (np.int64, np.int32, bool, bool, bool)]
+    columns, numbers = ["contig", "position", "gene", "degeneracy"], pd.Index(list(contigs))
+    done = 0
+    for batch, rows in site_batches(path, [*columns, "divergent", "polymorphic"], genes):
+        names = batch["contig"]
+        contig = numbers.get_indexer(names.dictionary.to_pylist())[names.indices.to_numpy()]
+        position, *labels = (
+            batch[name].to_numpy(zero_copy_only=False)
+            for name in ("position", "degeneracy", "divergent", "polymorphic")
+        )
+        parts = keys(contig, position - 1), rows, labels[0] == 4, *labels[1:]
+        for array, part in zip(arrays, parts, strict=True):
+            array[done : done + len(rows)] = part
+        done += len(rows)
+    return SiteColumns(path, contigs, *arrays)
 
 
 def read_gene_counts(path: Path) -> pd.DataFrame:

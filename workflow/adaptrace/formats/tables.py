@@ -27,7 +27,7 @@ _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's err
 _FORMULA = r"^([=+\-@].)"
 _GUARDED = r"^'([=+\-@].)"
 # These are text even where they look like a number or like NA.
-_NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term"}
+_NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term", "factor", "other_factor"}
 _NAME_COLUMNS |= {
     "foreground",
     "branch",

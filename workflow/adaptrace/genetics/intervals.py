@@ -37,6 +37,31 @@ def ranges(firsts: Keys, lengths: Keys, steps: Keys | int = 1) -> Keys:
     return np.cumsum(jumps, out=jumps)
 
 
+def overlaps(
+    starts: Keys, ends: Keys, other_starts: Keys, other_ends: Keys
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows of every pair of intervals that share a base. The others are sorted by start."""
+    firsts = np.searchsorted(np.maximum.accumulate(other_ends), starts, side="right")
+    counts = np.maximum(np.searchsorted(other_starts, ends) - firsts, 0) * (ends > starts)
+    rows, others = np.repeat(np.arange(len(starts)), counts), ranges(firsts, counts)
+    is_real = other_ends[others] > starts[rows]
+    return rows[is_real], others[is_real]
+
+
+def window_starts(places: Keys, size: int) -> Keys:
+    """Windows do not overlap, and each contig's first starts at 0."""
+    return places - positions_of(places) % size
+
+
+def split_at_windows(starts: Keys, ends: Keys, size: int) -> tuple[NDArray[np.intp], Keys, Keys]:
+    """Parts that each lie in one window: the row that they come from, their starts and ends."""
+    firsts = window_starts(starts, size)
+    counts = -((firsts - ends) // size) * (ends > starts)
+    rows = np.repeat(np.arange(len(starts)), counts)
+    edges = firsts[rows] + size * ranges(np.zeros_like(counts), counts)
+    return rows, np.maximum(edges, starts[rows]), np.minimum(edges + size, ends[rows])
+
+
 class Intervals(NamedTuple):
     """Sorted and disjoint. Laid end to end, they number their positions from 0."""
 
@@ -51,6 +76,21 @@ class Intervals(NamedTuple):
         opens = np.ones(len(starts), bool)
         opens[1:] = starts[1:] > reach[:-1] + gap
         return cls(starts[opens], reach[np.roll(opens, -1)])
+
+    @classmethod
+    def shared(cls, starts: Keys, ends: Keys) -> "Intervals":
+        """The positions that two or more of these intervals hold."""
+        order = np.argsort(starts, kind="stable")
+        starts, ends = starts[order], ends[order]
+        starts, ends = starts[1:], np.minimum(ends[1:], np.maximum.accumulate(ends)[:-1])
+        return cls.merged(starts[ends > starts], ends[ends > starts])
+
+    def complement(self) -> "Intervals":
+        return Intervals(np.append(0, self.ends), np.append(self.starts, np.iinfo(np.int64).max))
+
+    def holds(self, places: Keys) -> NDArray[np.bool_]:
+        later = np.searchsorted(self.ends, places, side="right")
+        return np.append(self.starts, np.iinfo(np.int64).max)[later] <= places
 
     @property
     def offsets(self) -> Keys:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.formats.coding_bases import CHANGED, DISPUTED
 from adaptrace.genetics import codes
 from adaptrace.genetics.codes import NO_BASE, STOP, Bytes
 from adaptrace.genetics.intervals import Keys, ranges
@@ -21,7 +22,10 @@ _GC_IN_CODON = np.array(
 
 
 class Codons(NamedTuple):
-    """Base i of the arrays with 3n entries is place i % 3 of codon i // 3."""
+    """Base i of the arrays with 3n entries is place i % 3 of codon i // 3.
+
+    Where the genes come as a list of sites, `width` is 1 and each site stands in for a codon.
+    """
 
     transcripts: pd.DataFrame  # the chunk's, with gene_length, gc_content, internal_stops, skipped
     owner: NDArray[np.int32]  # (n,): the transcript
@@ -30,11 +34,14 @@ class Codons(NamedTuple):
     degeneracy: Bytes  # (3n,)
     filters: Bytes  # (3n,)
     leftover: int  # bases before the first whole codon and after the last
+    width: int = 3
 
     def changes_protein(
         self, bases: NDArray[np.intp], first: Bytes, second: Bytes
     ) -> NDArray[np.bool_]:
         """Whether two forward-strand alleles at these bases differ in amino acid."""
+        if self.width == 1:
+            return np.asarray(self.degeneracy[bases] == 0)
         owners = self.transcripts.iloc[self.owner[bases // 3]]
         differs = np.zeros(len(bases), bool)
         for code in owners["code"].unique():
@@ -53,6 +60,8 @@ class Codons(NamedTuple):
 
 
 def read_codons(chunk: Chunk, settings: Settings) -> Codons:
+    if chunk.width == 1:
+        return _listed_sites(chunk, settings)
     transcripts = chunk.transcripts
     position, n_codons, leftover = _whole_codons(chunk)
     owner = np.repeat(np.arange(len(transcripts), dtype=np.int32), n_codons)
@@ -90,6 +99,12 @@ def read_codons(chunk: Chunk, settings: Settings) -> Codons:
     filters = np.repeat(reason, 3)
     if settings.overlapping_genes == "once":
         _resolve_overlaps(position, degeneracy, filters, len(chunk.reference))
+    if chunk.classes is not None:
+        is_changed = (degeneracy != chunk.classes) & (
+            (degeneracy % 4 == 0) | (chunk.classes % 4 == 0)
+        )
+        fail(filters, is_changed, Filter.DEGENERACY_CHANGED)
+        fail(filters, chunk.classes == DISPUTED, Filter.OVERLAP_CONFLICT)
     transcripts = transcripts.assign(
         gene_length=3 * sense,
         gc_content=gc / pd.Series(3 * (sense - total(unknown))).replace(0, np.nan),
@@ -99,6 +114,26 @@ def read_codons(chunk: Chunk, settings: Settings) -> Codons:
     return Codons(transcripts, owner, codon, position, degeneracy, filters, leftover)
 
 
+def _listed_sites(chunk: Chunk, settings: Settings) -> Codons:
+    """Classes are taken on trust. A gene's length and GC content are those of its listed bases."""
+    assert chunk.classes is not None
+    position, n_sites, _ = _whole_codons(chunk)
+    owner = np.repeat(np.arange(len(n_sites), dtype=np.int32), n_sites)
+    bases, filters = chunk.reference.take(position), np.full(len(position), KEPT, np.uint8)
+    if settings.overlapping_genes == "once":
+        _resolve_overlaps(position, chunk.classes, filters, len(chunk.reference))
+    fail(filters, bases == NO_BASE, Filter.AMBIGUOUS_REFERENCE)
+    fail(filters, chunk.classes == CHANGED, Filter.DEGENERACY_CHANGED)
+    fail(filters, ~np.isin(chunk.classes, [0, 4]), Filter.OTHER_DEGENERACY)
+    transcripts = chunk.transcripts.assign(
+        gene_length=n_sites,
+        gc_content=np.bincount(owner, np.isin(bases, [1, 2])) / n_sites,
+        internal_stops=0,
+        skipped=False,
+    )
+    return Codons(transcripts, owner, bases, position, chunk.classes, filters, 0, 1)
+
+
 def _whole_codons(chunk: Chunk) -> tuple[Keys, Keys, int]:
     """The positions of whole codons, 5' to 3'; their number per transcript; the bases left over."""
     owner, starts, lengths = (
@@ -106,10 +141,10 @@ def _whole_codons(chunk: Chunk) -> tuple[Keys, Keys, int]:
     )
     totals = np.bincount(owner, lengths).astype(np.int64)
     phases = chunk.transcripts["phase"].to_numpy()
-    n_codons = np.maximum(totals - phases, 0) // 3
+    n_codons = np.maximum(totals - phases, 0) // chunk.width
     before = np.cumsum(lengths) - lengths - (np.cumsum(totals) - totals)[owner]
     skip = np.clip(phases[owner] - before, 0, lengths)
-    keep = np.clip((phases + 3 * n_codons)[owner] - before, skip, lengths) - skip
+    keep = np.clip((phases + chunk.width * n_codons)[owner] - before, skip, lengths) - skip
     is_minus, low = chunk.transcripts["is_minus"].to_numpy()[owner], chunk.coding.rank(starts)
     position = ranges(
         np.where(is_minus, low + lengths - 1 - skip, low + skip), keep, np.where(is_minus, -1, 1)

@@ -78,7 +78,7 @@ def _changes(
     snps = np.flatnonzero(state != DIVERGENT)
     first[snps] = calls.allele[where[snps]]
     second[snps] = calls.minor[np.searchsorted(calls.variable, where[snps])]
-    owner = codons.owner[bases // 3]
+    owner = codons.owner[bases // codons.width]
     return pd.DataFrame(
         {
             "transcript": owner,
@@ -94,7 +94,7 @@ def _changes(
 
 def _gene_counts(codons: Codons, is_kept: NDArray[np.bool_], changes: pd.DataFrame) -> pd.DataFrame:
     transcripts = codons.transcripts
-    edges = 3 * np.searchsorted(codons.owner, np.arange(len(transcripts) + 1))
+    edges = codons.width * np.searchsorted(codons.owner, np.arange(len(transcripts) + 1))
     owner, degeneracy, state, nonsynonymous = (
         changes[name].to_numpy() for name in ("transcript", "degeneracy", "state", "nonsynonymous")
     )

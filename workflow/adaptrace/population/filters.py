@@ -13,10 +13,13 @@ class Filter(IntEnum):
 
     GENE_SKIPPED = 0
     INCOMPLETE_CODON = auto()
+    NOT_LIFTED = auto()
+    AMBIGUOUS_LIFT = auto()
     AMBIGUOUS_REFERENCE = auto()
     STOP_CODON = auto()
     OVERLAP_CONFLICT = auto()
     OVERLAP_DUPLICATE = auto()
+    DEGENERACY_CHANGED = auto()
     OTHER_DEGENERACY = auto()
     CONTIG_NOT_SELECTED = auto()
     SEX_LINKED = auto()
@@ -49,6 +52,9 @@ def fail(
 # What to look at when a filter takes most of the sites.
 ADVICE = {
     Filter.GENE_SKIPPED: "See the status column of genes.tsv.",
+    Filter.NOT_LIFTED: "Check that the chain starts from the assembly that the genes are on.",
+    Filter.AMBIGUOUS_LIFT: "Give a reciprocal-best chain, or genes without alternative contigs.",
+    Filter.DEGENERACY_CHANGED: "Check the genes' assembly, and `genetic_code`.",
     Filter.AMBIGUOUS_REFERENCE: "Give a reference that is not hard-masked.",
     Filter.NOT_CALLABLE: "Check that `callable` lists the regions to keep, on this assembly.",
     Filter.EXCLUDED: "Check that `exclude` lists the regions to leave out.",

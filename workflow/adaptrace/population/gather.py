@@ -82,17 +82,21 @@ def _check_reading_frames(genes: pd.DataFrame, inputs: Inputs, settings: Setting
     if settings.max_internal_stops is not None and len(broken) > max(
         MAX_BROKEN_SHARE * len(read), 2
     ):
+        link = "both describe the same assembly"
+        if inputs.chain:
+            link = f"{inputs.chain} starts from the genes' assembly"
         raise UserError(
-            f"{len(broken):,} of {len(read):,} genes of {inputs.annotation} have stop codons "
+            f"{len(broken):,} of {len(read):,} genes of {inputs.gene_file} have stop codons "
             f"inside their CDS when read from {inputs.reference}: {examples(broken, 3)}.\nCheck "
-            "that both describe the same assembly, and that `genetic_code` "
+            f"that {link}, and that `genetic_code` "
             f"({settings.genetic_code}) is right for it."
         )
 
 
 def _filters(plan: Plan, parts: list[Counted], genes: pd.DataFrame) -> pd.DataFrame:
     ledger = np.sum([part.ledger for part in parts], axis=0)
-    ledger[Filter.GENE_SKIPPED, 0] += plan.skipped_bases
+    for reason, bases in plan.lost.items():
+        ledger[reason, 0] += bases
     table = pd.DataFrame(
         ledger, columns=["sites_removed", "func_removed", "neut_removed", "snps_removed"]
     )

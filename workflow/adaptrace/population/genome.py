@@ -12,7 +12,7 @@ from adaptrace.errors import UserError, examples
 from adaptrace.formats.bed import read_bed
 from adaptrace.formats.fasta import read_fasta
 from adaptrace.genetics.codes import BASE_OF, Bytes
-from adaptrace.genetics.contigs import Aliases, bare_name
+from adaptrace.genetics.contigs import Aliases, Assembly, bare_name
 from adaptrace.genetics.intervals import Intervals, keys, positions_of
 
 Alleles = Mapping[str, list[tuple[int, str]]]  # by contig: a 0-based position and a REF
@@ -29,12 +29,12 @@ class Genome:
     bases: Bytes  # at each position of `coding`
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {self.aliases.canonical(name): number for number, name in enumerate(self.names)}
+    def assembly(self) -> Assembly:
+        return Assembly(self.path, dict(zip(self.names, self.lengths, strict=True)), self.aliases)
 
     def number(self, name: str) -> int:
         """A contig's place in the reference, or -1."""
-        return self._numbers.get(self.aliases.canonical(name), -1)
+        return self.assembly.number(name)
 
     def require_shared(
         self, path: Path, names: Collection[str], among: Collection[int] | None = None
@@ -103,12 +103,12 @@ def _require_new(path: Path, name: str, seen: dict[str, Path]) -> None:
 
 
 def read_genome(
-    path: Path, aliases: Aliases, pieces: pd.DataFrame, alleles: Alleles
+    path: Path, aliases: Aliases, pieces: pd.DataFrame, alleles: Alleles, margin: int = 0
 ) -> tuple[Genome, list[tuple[str, int, str, str]]]:
     """One pass over the reference, keeping only the bases under `pieces` (contig, start, end).
 
     Contigs go by their canonical names in `pieces` and `alleles`. Also returns the `alleles` that
-    disagree with the sequence.
+    disagree with the sequence. `margin` adds bases on both sides of each piece.
     """
     by_contig = pieces.groupby("contig").indices
     all_starts, all_ends = pieces["start"].to_numpy(), pieces["end"].to_numpy()
@@ -130,7 +130,8 @@ def read_genome(
                 mismatches.append((name, position + 1, allele, found))
         if (rows := by_contig.get(canonical)) is not None:
             rows = rows[all_ends[rows] <= len(letters)]
-            coding = Intervals.merged(all_starts[rows], all_ends[rows])
+            edges = all_starts[rows] - margin, all_ends[rows] + margin
+            coding = Intervals.merged(*(edge.clip(0, len(letters)) for edge in edges))
             starts.append(keys(number, coding.starts))
             ends.append(keys(number, coding.ends))
             bases.append(BASE_OF.take(letters.take(coding.positions())))

@@ -27,6 +27,7 @@ class PopulationSites(Tables):
     """The result tables of `population_sites`."""
 
     batches: list[pa.RecordBatch]
+    contigs: dict[str, int]
 
     @cached_property
     def sites(self) -> pd.DataFrame:
@@ -35,7 +36,7 @@ class PopulationSites(Tables):
 
     def write_sites(self, path: Path | str) -> None:
         """Write `sites.parquet`, which `mk_regression` takes as `sites`."""
-        write_sites(path, self.batches, self.genes)
+        write_sites(path, self.batches, self.genes, self.contigs)
 
 
 def _count(
@@ -51,7 +52,9 @@ def run(inputs: Inputs, settings: Settings) -> PopulationSites:
         plan, chunks = make_plan(inputs, settings, Path(folder))
         batches, parts = zip(*_count(plan, chunks, settings), strict=True)
     return PopulationSites(
-        **vars(gather(plan, list(parts), inputs, settings)), batches=list(batches)
+        **vars(gather(plan, list(parts), inputs, settings)),
+        batches=list(batches),
+        contigs=plan.lengths,
     )
 
 
@@ -99,10 +102,9 @@ def gather_batches(
     output: Path,
 ) -> Tables:
     """Write `sites.parquet` to `output`, and return the other tables."""
-    tables = gather(
-        _load(plan_path), [part for path in counts_paths for part in _load(path)], inputs, settings
-    )
+    plan = _load(plan_path)
+    tables = gather(plan, [part for path in counts_paths for part in _load(path)], inputs, settings)
     options = pa.ipc.IpcReadOptions(use_threads=False)
     batches = (batch for path in sites_paths for batch in pa.ipc.open_stream(path, options=options))
-    write_sites(output, batches, tables.genes)
+    write_sites(output, batches, tables.genes, plan.lengths)
     return tables

@@ -1,7 +1,7 @@
 """Read all but the genotypes, check that the files agree, and cut the work into chunks."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from adaptrace.errors import UserError, tally
-from adaptrace.formats.annotation import read_annotation
+from adaptrace.formats.chains import read_chain
 from adaptrace.formats.vcf import Vcf
 from adaptrace.genetics.codes import Bytes
 from adaptrace.genetics.contigs import Aliases
 from adaptrace.genetics.intervals import Intervals, keys, ranges
 from adaptrace.population.exclusions import Exclusions
 from adaptrace.population.filters import Filter
+from adaptrace.population.gene_models import GeneModels, read_gene_models
 from adaptrace.population.genome import Genome, mismatch_error, read_genome
+from adaptrace.population.lifting import lift_models
 from adaptrace.population.settings import Inputs, Settings
 from adaptrace.population.sources import (
     Group,
@@ -25,7 +27,7 @@ from adaptrace.population.sources import (
     open_sources,
     unmatched_contigs,
 )
-from adaptrace.population.transcripts import choose_transcripts, place_transcripts
+from adaptrace.population.transcripts import place_transcripts
 
 CHUNK_BASES = 1_000_000
 _GENE_COLUMNS = "gene status name transcript contig contig_kind start end strand"
@@ -43,6 +45,8 @@ class Chunk:
     filters: Bytes
     transcripts: pd.DataFrame  # gene (a row of `Plan.genes`), is_longest, is_minus, phase, code
     pieces: pd.DataFrame  # transcript, start (a key) and length; 5' to 3' within a transcript
+    classes: Bytes | None  # what the source of the genes says of each base of the pieces
+    width: int  # 1 where it lists sites, and no codons
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Plan:
     reference: Path
     contigs: list[str]
     genes: pd.DataFrame
-    skipped_bases: int
+    lengths: dict[str, int]
+    lost: Counter[Filter]  # bases that are in no chunk
     population: Group
     outgroup: Group | None
     notes: list[str]
@@ -63,15 +68,12 @@ def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, l
     vcfs = [vcf for vcf, _ in own + outgroups]
 
     log.info("Reading the annotation and the reference")
-    aliases, annotation = Aliases(settings.contig_aliases), read_annotation(inputs.annotation)
-    transcripts, pieces = choose_transcripts(annotation.transcripts, aliases, settings)
-    genome = _read_reference(inputs.reference, aliases, pieces, vcfs, settings)
-    genome.require_shared(inputs.annotation, list(transcripts["contig"].unique()))
-    transcripts, cautions = place_transcripts(transcripts, genome, annotation.contig_notes)
+    models, genome = _read_genes(inputs, settings, vcfs)
+    transcripts, cautions = place_transcripts(models.transcripts, genome, models.contig_notes)
     usable = transcripts[transcripts["status"] == "ok"]
     if usable.empty:
         raise UserError(
-            f"No CDS of {inputs.annotation} can be read from {inputs.reference}: "
+            f"No CDS of {inputs.gene_file} can be read from {inputs.reference}: "
             f"{tally(transcripts['status'])}.\n"
             "Check that both are complete and describe the same assembly."
         )
@@ -94,10 +96,39 @@ def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, l
 
     genes = _gene_table(transcripts, exclusions.contigs)
     usable = usable.assign(gene=pd.Index(genes["gene"]).get_indexer(usable["gene"]))
-    skipped_bases = int(transcripts["length"].sum() - usable["length"].sum())
+    skipped = int(transcripts["length"].sum() - usable["length"].sum())
+    lost = models.lost + Counter({Filter.GENE_SKIPPED: skipped})
     notes = list(dict.fromkeys(cautions + exclusions.cautions + unmatched_contigs(vcfs, genome)))
-    plan = Plan(inputs.reference, genome.names, genes, skipped_bases, population, outgroup, notes)
-    return plan, list(_chunks(genome, ancestor, exclusions.filters, usable, pieces))
+    plan = Plan(
+        inputs.reference,
+        genome.names,
+        genes,
+        genome.assembly.lengths,
+        lost,
+        population,
+        outgroup,
+        notes,
+    )
+    return plan, list(_chunks(genome, ancestor, exclusions.filters, usable, models))
+
+
+def _read_genes(inputs: Inputs, settings: Settings, vcfs: list[Vcf]) -> tuple[GeneModels, Genome]:
+    """The genes in the reference's coordinates, and the sequence under them."""
+    is_borrowed = bool(inputs.chain or inputs.dbnsfp or inputs.sift4g)
+    aliases = Aliases(settings.contig_aliases, loosely=is_borrowed)
+    chain = read_chain(inputs.chain, aliases) if inputs.chain else None
+    models = read_gene_models(inputs, settings, aliases)
+    reach = models.transcripts.groupby("contig", sort=False)["end"].max().to_dict()
+    if chain:
+        log.info("Lifting the genes")
+        models = lift_models(models, chain, aliases, inputs.source_genome, inputs.reference)
+    genome = _read_reference(inputs.reference, aliases, models.pieces, vcfs, settings)
+    if chain:
+        chain.require_destination(genome.assembly)
+        chain.source.require_within(inputs.gene_file, reach, "the source of the chain")
+    else:
+        genome.require_shared(inputs.gene_file, list(reach))
+    return models, genome
 
 
 def _gene_table(transcripts: pd.DataFrame, left_out: dict[int, Filter]) -> pd.DataFrame:
@@ -107,6 +138,11 @@ def _gene_table(transcripts: pd.DataFrame, left_out: dict[int, Filter]) -> pd.Da
     is_left_out = (genes["status"] == "ok") & genes["number"].isin(labels)
     status = genes["status"].mask(is_left_out, genes["number"].map(labels))
     genes = genes.assign(status=status, start=genes["start"] + 1)
+    if not (is_placed := genes["length"] > 0).all():
+        place = genes[["contig", "start", "end", "strand"]].astype(
+            {"start": "Int64", "end": "Int64"}
+        )
+        genes = genes.assign(**place.where(is_placed, axis=0))
     return genes[_GENE_COLUMNS.split()].reset_index(drop=True)
 
 
@@ -134,7 +170,7 @@ def _chunks(
     ancestor: Bytes | None,
     filters: Bytes,
     transcripts: pd.DataFrame,
-    pieces: pd.DataFrame,
+    models: GeneModels,
 ) -> Iterator[Chunk]:
     """Cuts fall between genes and depend on the annotation alone, never on the number of jobs."""
     numbers = transcripts["number"].to_numpy()
@@ -143,7 +179,7 @@ def _chunks(
     cuts = loci.starts[
         np.unique(genome.coding.rank(loci.starts) // CHUNK_BASES, return_index=True)[1]
     ]
-    pieces = pieces[pieces["transcript"].isin(transcripts.index)]
+    pieces = models.pieces[models.pieces["transcript"].isin(transcripts.index)]
     pieces = pd.DataFrame(
         {
             "transcript": pieces["transcript"],
@@ -169,4 +205,6 @@ def _chunks(
                 drop=True
             ),
             own.assign(transcript=local),
+            None if models.classes is None else models.classes[models.bases_of(own)],
+            models.width,
         )

@@ -22,13 +22,14 @@ RULES: dict[str, dict[str, Any]] = {
         "max_internal_stops": None,
     },
 }
+_GENE_SOURCES = ("annotation", "dbnsfp", "sift4g", "degeneracy")
 
 
 class Inputs(Section):
     reference: InputFile
     """The genome that the variants were called against, as FASTA."""
-    annotation: InputFile
-    """Its genes, as GFF3 or GTF with CDS rows."""
+    annotation: InputFile | None = None
+    """Its genes, as GFF3 or GTF with CDS rows, or as BED12. With a `chain`, another genome's."""
     vcf: InputFiles
     """Genotypes of the population: one VCF or BCF, or one per contig."""
     ancestor: InputFiles | None = None
@@ -41,6 +42,39 @@ class Inputs(Section):
     """BED of the regions where the outgroup could be called or aligned."""
     exclude: InputFile | None = None
     """BED of regions to leave out, such as repeats."""
+    dbnsfp: InputFiles | None = None
+    """In place of `annotation`: the variant files of dbNSFP 2 to 4."""
+    sift4g: InputFiles | None = None
+    """In place of `annotation`: a SIFT 4G database, with a file named for each chromosome."""
+    degeneracy: InputFile | None = None
+    """In place of `annotation`: BED of sites, with a gene and 0 or 4 in columns 4 and 5."""
+    chain: InputFile | None = None
+    """A chain file from the genome that the genes or sites are on to `reference`."""
+    source_genome: InputFile | None = None
+    """With `chain`: that other genome, as FASTA, to drop the sites whose degeneracy has changed."""
+
+    @property
+    def gene_file(self) -> Path:
+        """The file that the genes come from, or the first of them."""
+        first = self.annotation or self.degeneracy
+        return first or (self.dbnsfp or self.sift4g or [])[0]
+
+    @model_validator(mode="after")
+    def _one_source_of_genes(self) -> Self:
+        given = [key for key in _GENE_SOURCES if getattr(self, key)]
+        if len(given) != 1:
+            raise ValueError(
+                f"found {' and '.join(given) or 'no genes'}. Give one of `annotation`, `dbnsfp`, "
+                "`sift4g` and `degeneracy`"
+            )
+        if self.source_genome and not (self.chain and (self.annotation or self.degeneracy)):
+            raise ValueError("`source_genome` goes with `chain`, and `annotation` or `degeneracy`")
+        if self.degeneracy and self.chain and not self.source_genome:
+            raise ValueError(
+                "a list of sites has no codons, so lifted sites can only be checked against the "
+                "genome that they come from. Give it as `source_genome`"
+            )
+        return self
 
     @model_validator(mode="after")
     def _one_ancestor(self) -> Self:
@@ -88,6 +122,8 @@ class Settings(Section):
     """Count a site in two genes once, and only if they agree on its class; or once for each."""
     genetic_code: GeneticCode = 1
     """The NCBI genetic code of each CDS that has no `transl_table` of its own."""
+    dbnsfp_assembly: Literal["hg18", "hg19", "hg38"] | None = None
+    """Which of dbNSFP's positions to use. Default: those of its first two columns."""
     max_internal_stops: Annotated[int, Field(ge=0)] | None = 2
     """Skip a CDS with more stop codons inside it. Selenoproteins have one or two."""
     batches: Annotated[int, Field(ge=1, le=1000)] | None = None
@@ -117,6 +153,8 @@ def is_polarised(inputs: Inputs, settings: Settings) -> bool:
 
 def check(inputs: Inputs, settings: Settings) -> None:
     """Faults that show only in inputs and settings together."""
+    if settings.dbnsfp_assembly and not inputs.dbnsfp:
+        raise ValueError("`dbnsfp_assembly` goes with the input `dbnsfp`. Give that, or remove it")
     if inputs.ancestor and settings.outgroup_samples:
         raise ValueError("give either `ancestor` or `outgroup_samples`, not both")
     if settings.min_derived_frequency > 0 and not is_polarised(inputs, settings):

@@ -32,7 +32,7 @@ def site_table(
     columns = [
         _named(contigs_of(places), plan.contigs),
         positions_of(places) + 1,
-        _named(gene_of_codon.take(kept // 3), plan.genes["gene"].tolist()),
+        _named(gene_of_codon.take(kept // codons.width), plan.genes["gene"].tolist()),
         codons.degeneracy.take(kept).view(np.int8),
         pa.array(state == DIVERGENT) if polarised else pa.nulls(len(where), pa.bool_()),
         state == POLYMORPHIC,

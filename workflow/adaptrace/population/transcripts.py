@@ -58,10 +58,12 @@ def place_transcripts(
     names = transcripts["contig"]
     numbers = names.map({name: genome.number(name) for name in names.unique()})
     contigs = numbers.map(dict(enumerate(genome.names))).fillna(names)
-    genes, cautions = _distinct_ids(transcripts["gene"], names, numbers)
+    # An isoform that did not lift has no contig, and is no copy of its gene.
+    homes = names.mask(names == "").groupby(transcripts["gene"]).transform("first").fillna("")
+    genes, cautions = distinct_ids(transcripts["gene"], names.mask(names == "", homes), numbers)
     is_beyond = transcripts["end"] > np.array(genome.lengths)[numbers]
     status = transcripts["status"].mask(is_beyond, "beyond_reference")
-    status = status.mask(numbers < 0, "contig_not_in_reference")
+    status = status.mask((numbers < 0) & (names != ""), "contig_not_in_reference")
     # An isoform is of no use once its gene is skipped.
     skipped = genes[transcripts["is_longest"] & (status != "ok")]
     status = status.mask((status == "ok") & genes.isin(skipped), "gene_skipped")
@@ -72,7 +74,7 @@ def place_transcripts(
     return placed, cautions
 
 
-def _distinct_ids(
+def distinct_ids(
     genes: "pd.Series[str]", contigs: "pd.Series[str]", numbers: "pd.Series[int]"
 ) -> "tuple[pd.Series[str], list[str]]":
     """An id that occurs on several contigs stays with the first of them in the reference."""
