@@ -120,7 +120,7 @@ def _tissues_of(samples: list[str], path: Path, matrix: Path) -> list[str]:
 
 def tissue_sets(levels: pd.DataFrame, source: FeatureSource) -> pd.DataFrame:
     """For each gene and chosen tissue, whether the gene is enriched in it or biased to it."""
-    values = levels.to_numpy()
+    values: np.ndarray = levels.to_numpy()
     if source.statistic == "enriched":
         second, first = np.sort(values, axis=1)[:, -2:].T[:, :, None]
         others = np.where(values == first, second, first)

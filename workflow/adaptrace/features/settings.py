@@ -189,6 +189,8 @@ class FeatureSource(Section):
             )
         if self.transform == "log" and (self.interaction or self.is_categorical):
             raise ValueError("categories and interactions have no logarithm. Remove `transform`")
+        if self.window and self.unlisted == "zero":
+            raise ValueError("a window's mean is over its listed bases. Remove `unlisted`")
         if self.is_categorical and self.unlisted == "zero":
             raise ValueError("zero is no category. Remove `unlisted`")
         return self

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from adaptrace.errors import UserError, examples, suggestion, tally
-from adaptrace.features.genes import read_gene_feature
+from adaptrace.features.coverage import TOGETHER, Covered, coverage_table
 from adaptrace.features.settings import FeatureSource
 from adaptrace.formats.counts import feature_columns, read_counts
 from adaptrace.formats.labelled_sites import LabelledSites, read_labelled_sites
 from adaptrace.formats.sites import COUNT_COLUMNS, read_gene_counts
 from adaptrace.formats.tables import Table, folded
 from adaptrace.genetics.contigs import Aliases, contig_kinds, default_kind
-from adaptrace.mk.observations import Observations, from_genes, from_sites
+from adaptrace.mk.joining import join_features, leave_out
+from adaptrace.mk.observations import Observations, from_sites
 from adaptrace.mk.settings import MAX_FEATURES, Inputs, Settings
 
 _RESERVED_NAMES = {"intercept", "gene", "status", "omega_a", "omega_a_shared", *COUNT_COLUMNS}
@@ -27,16 +28,30 @@ def read_observations(inputs: Inputs, settings: Settings) -> Observations:
             _neutral_totals(inputs.neutral),
             settings.clusters,
         )
+        totals = np.array([[observations.functional[0].sum(), observations.neutral[0, 0]]])
+        covered = [Covered(name, None, totals * [1, 0]) for name in observations.names]
+        coverage = coverage_table(totals, [*covered, Covered(TOGETHER, None, totals)])
+        observations = replace(
+            observations, coverage=coverage.assign(genes=pd.NA, genes_covered=pd.NA)
+        )
     else:
         observations = _read_genes(inputs, settings)
-    for name, values in zip(observations.names, observations.values, strict=True):
+    if len(observations.names) > MAX_FEATURES:
+        raise UserError(
+            f"With their categories, the features have {len(observations.names)} terms "
+            f"({tally(observations.features)}), and the limit is {MAX_FEATURES}.\nMerge the rare "
+            "categories."
+        )
+    for name, values in zip(observations.features, observations.values, strict=True):
         if values.min() == values.max():
             raise UserError(
                 f"Feature '{name}' from {source_path(inputs, name)} is constant: it is "
                 f"{values[0]:g} everywhere, so it has no slope.\nLeave it out of "
                 "`settings.features`."
             )
-    return observations
+    chosen = inputs.features if settings.features is None else settings.features
+    pairs = {name: pair for name in chosen if (pair := source_of(inputs, name).interaction)}
+    return replace(observations, interactions=pairs)
 
 
 def source_of(inputs: Inputs, name: str) -> FeatureSource:
@@ -68,6 +83,18 @@ def _feature_names(inputs: Inputs, chosen: list[str] | None, columns: list[str])
     return chosen
 
 
+def _without_products(inputs: Inputs, names: list[str]) -> list[str]:
+    plain = [name for name in names if not source_of(inputs, name).interaction]
+    for name in names:
+        for factor in source_of(inputs, name).interaction or []:
+            if factor not in plain:
+                raise UserError(
+                    f"The interaction '{name}' needs '{factor}' among the features that are "
+                    f"fitted, and not as an interaction itself.\n{suggestion(factor, plain)}"
+                )
+    return plain
+
+
 def read_functional(inputs: Inputs, chosen: list[str] | None) -> LabelledSites:
     """The functional sites with the chosen features only, under the names they are fitted by."""
     assert inputs.functional is not None
@@ -78,7 +105,7 @@ def read_functional(inputs: Inputs, chosen: list[str] | None) -> LabelledSites:
             f"{inputs.functional} has columns with the same name: {examples(sites.names, 20)}.\n"
             "Give each feature its own."
         )
-    names, lines = _feature_names(inputs, chosen, sites.names), []
+    names, lines = _without_products(inputs, _feature_names(inputs, chosen, sites.names)), []
     for name in names:
         column = source_of(inputs, name).column or name
         if folded(column) not in columns:
@@ -110,48 +137,27 @@ def _read_genes(inputs: Inputs, settings: Settings) -> Observations:
         genes, table = read_counts(path, settings.population, settings.min_derived_frequency)
         genes["status"] = "ok"
     names = _feature_names(inputs, settings.features, feature_columns(table) if table else [])
-    values = pd.DataFrame(index=genes.index)
-    for name in names:
-        source = source_of(inputs, name)
-        if source.is_of_genes:
-            values[name] = read_gene_feature(name, source, genes["gene"])
-        else:
-            column = source.column or name
-            values[name] = table.numbers(column) if table else genes[column]
-
-    def leave_out(where: "pd.Series[bool]", reason: str) -> None:
-        genes.loc[where & (genes["status"] == "ok"), "status"] = reason
-
     n_func, dn, pn, n_neut, ds, ps = (genes[column] for column in COUNT_COLUMNS)
-    leave_out(genes[COUNT_COLUMNS].isna().any(axis=1), "missing_counts")
+    leave_out(genes, genes[COUNT_COLUMNS].isna().any(axis=1), "missing_counts")
     too_many = (np.maximum(dn, pn) > n_func) | (np.maximum(ds, ps) > n_neut)
-    leave_out(too_many | (genes[COUNT_COLUMNS] < 0).any(axis=1), "impossible_counts")
+    leave_out(genes, too_many | (genes[COUNT_COLUMNS] < 0).any(axis=1), "impossible_counts")
     if (genes["status"] == "impossible_counts").mean() > 0.2:
         raise UserError(
             f"{path}: many genes have negative counts, or more changes than sites: "
             f"{examples(genes['gene'][genes['status'] == 'impossible_counts'])}.\n"
             "Check that n_func and n_neut are numbers of sites, and that no columns are swapped."
         )
-    leave_out(n_func + n_neut == 0, "no_sites")
+    leave_out(genes, n_func + n_neut == 0, "no_sites")
     is_sum = (2 * genes[COUNT_COLUMNS] == genes[COUNT_COLUMNS].sum()).all(axis=1)
-    leave_out(is_sum & (is_sum.sum() == 1), "sum_of_other_rows")
+    leave_out(genes, is_sum & (is_sum.sum() == 1), "sum_of_other_rows")
     for reason, where in _unwanted_contigs(
         path, genes, settings, by_kind=table is not None
     ).items():
-        leave_out(where, reason)
-    for name in names:
-        leave_out(values[name].isna(), f"missing_feature:{name}")
-    used = genes[genes["status"] == "ok"]
-    if used["n_func"].sum() == 0 or used["n_neut"].sum() == 0:
-        raise UserError(
-            f"No functional or no neutral sites of {path} are left to fit. Genes by status: "
-            f"{tally(genes['status'])}.\nCheck the counts, and drop features that lack values."
-        )
-    at_neutral_sites = np.array(
-        [source_of(inputs, name).is_at_neutral_sites for name in names], bool
-    )
-    observations = from_genes(genes, values, at_neutral_sites, settings.clusters, settings.block_kb)
-    return replace(observations, notes=_pooling_note(used))
+        leave_out(genes, where, reason)
+    sources = {name: source_of(inputs, name) for name in _without_products(inputs, names)}
+    observations = join_features(genes, table, sources, inputs, settings)
+    notes = _pooling_note(genes[genes["status"] == "ok"]) + observations.notes
+    return replace(observations, notes=notes)
 
 
 def _kinds(genes: pd.DataFrame) -> "pd.Series[str]":

@@ -1,6 +1,7 @@
 """Counts and raw feature values, in the one form that every kind of input is brought to."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from adaptrace.formats.labelled_sites import LabelledSites
 from adaptrace.formats.sites import COUNT_COLUMNS
+from adaptrace.mk.design import standardise, transformed
 from adaptrace.mk.kernels import Floats
 from adaptrace.mk.model import Data, Mask, Rows
 
@@ -16,27 +18,60 @@ LARGEST_BLOCK, SMALLEST_BLOCK = 1_000_000, 10_000  # bases
 SITES_PER_RUN = 5_000
 
 
+class SiteRows(NamedTuple):
+    """Where features vary within genes, each class of site has rows of its own."""
+
+    genes: NDArray[np.int32]  # (rows,): each functional row's gene, among the `ok` ones
+    neutral_genes: NDArray[np.int32]  # (neutral rows,)
+    neutral_values: Floats  # (features, neutral rows)
+
+
 @dataclass(frozen=True)
 class Observations:
     names: list[str]
     values: Floats  # (features, rows), at the functional rows
     functional: Floats  # (3, rows): sites, substitutions, SNPs
-    neutral: Floats  # (3, rows) with a row per gene; otherwise (3, 1)
+    neutral: Floats  # (3, rows) with a row per gene, (3, neutral rows) with `site_rows`, or (3, 1)
     at_neutral_sites: Mask  # (features,)
     units: NDArray[np.int32] | None  # (rows,); None if sites are taken as independent
     clusters: NDArray[np.intp]  # (units,)
     clustering: str  # in words
     genes: pd.DataFrame | None = None  # every gene given, with a status; the rows are the `ok` ones
     notes: list[str] = field(default_factory=list)
+    site_rows: SiteRows | None = None
+    origins: list[str] | None = None  # the feature behind each name, where categories give several
+    interactions: dict[str, list[str]] = field(default_factory=dict)  # of pairs of features
+    coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    def data(self, features: Floats, at_neutral_sites: Mask, seed: int) -> Data:
-        """The model's data, given standardised features at the functional rows."""
+    @property
+    def features(self) -> list[str]:
+        return self.origins or self.names
+
+    def all_values(self, number: int) -> Floats:
+        """A feature's values at the rows of both classes."""
+        if self.site_rows is None:
+            return np.asarray(self.values[number])
+        return np.concatenate([self.values[number], self.site_rows.neutral_values[number]])
+
+    def data(self, transforms: dict[int, str], seed: int) -> tuple[Data, Floats]:
+        """The model's data with some features, standardised; and their means and SDs (2, n)."""
+        features = np.empty((len(transforms), self.values.shape[1]))
+        scaling = np.empty((2, len(transforms)))
+        for row, (number, transform) in enumerate(transforms.items()):
+            values = self.values[number]
+            scaling[:, row] = standardise(values, transform, self.functional[0], features[row])
         if self.genes is None:
             neutral = Rows(np.zeros((len(features), 1)), self.neutral)
+        elif rows := self.site_rows:
+            own = rows.neutral_values[list(transforms)]
+            for line, transform, mean, sd in zip(own, transforms.values(), *scaling, strict=True):
+                line[:] = (transformed(line, transform) - mean) / sd
+            neutral = Rows(own, self.neutral, None if self.units is None else rows.neutral_genes)
         else:
             neutral = Rows(features, self.neutral, self.units)
         functional = Rows(features, self.functional, self.units)
-        return Data(functional, neutral, at_neutral_sites, self.clusters).with_sketch(seed)
+        data = Data(functional, neutral, self.at_neutral_sites[list(transforms)], self.clusters)
+        return data.with_sketch(seed), scaling
 
 
 def from_genes(

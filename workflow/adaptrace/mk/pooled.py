@@ -14,6 +14,7 @@ from adaptrace.mk.model import Data, Mask
 from adaptrace.stats.normal import Z_95
 
 _TAILS = (0.2, 0.04)
+Chosen = tuple[Mask | None, Mask | None]  # functional and neutral rows; None for all
 
 
 class _Totals(NamedTuple):
@@ -24,25 +25,24 @@ class _Totals(NamedTuple):
         return float(np.sqrt(np.max([gradient @ matrix @ gradient for matrix in self.covariances])))
 
 
-def _totals(data: Data, chosen: Mask | None = None, pseudocount: float = 0.0) -> _Totals:
-    """Totals over the chosen functional rows, and their own neutral sites if they have any."""
-    classes = [
-        rows.counts * chosen
-        if chosen is not None and rows.counts.shape[1] == chosen.size
-        else rows.counts
-        for rows in (data.functional, data.neutral)
+def _totals(data: Data, chosen: Chosen = (None, None), pseudocount: float = 0.0) -> _Totals:
+    """Totals over the chosen rows of each class."""
+    classes = data.functional, data.neutral
+    counts = [
+        rows.counts if own is None else rows.counts * own
+        for rows, own in zip(classes, chosen, strict=True)
     ]
-    totals = np.concatenate([counts.sum(axis=1) for counts in classes]) + pseudocount
+    totals = np.concatenate([own.sum(axis=1) for own in counts]) + pseudocount
     poisson = np.diag(np.tile([0.0, 1.0, 1.0], 2) / totals)
-    clustered, units = poisson.copy(), data.functional.units
-    if units is not None:
-        first_rows = np.flatnonzero(np.concatenate([[True], units[1:] != units[:-1]]))
-        lines = [*np.add.reduceat(classes[0], first_rows, axis=1)]
-        lines += [] if data.neutral.units is None else [*classes[1]]
-        clusters = data.clusters[units[first_rows]]
-        shares = (
-            np.array([np.bincount(clusters, line) for line in lines]) / totals[: len(lines), None]
-        )
+    clustered, lines = poisson.copy(), []
+    for rows, own in zip(classes, counts, strict=True):
+        if (units := rows.units) is not None:
+            first_rows = np.flatnonzero(np.concatenate([[True], units[1:] != units[:-1]]))
+            clusters, n_clusters = data.clusters[units[first_rows]], data.clusters.max() + 1
+            by_unit = np.add.reduceat(own, first_rows, axis=1)
+            lines += [np.bincount(clusters, line, n_clusters) for line in by_unit]
+    if lines:
+        shares = np.array(lines) / totals[: len(lines), None]
         clustered[: len(lines), : len(lines)] = shares @ shares.T
     return _Totals(totals, (poisson, clustered))
 
@@ -75,7 +75,7 @@ def pooled_table(data: Data) -> pd.DataFrame:
     return table.replace([np.inf, -np.inf], np.nan).rename_axis("quantity").reset_index()
 
 
-def _excess_divergence_p(data: Data, chosen: Mask | None = None) -> float:
+def _excess_divergence_p(data: Data, chosen: Chosen = (None, None)) -> float:
     """A one-sided MK test, clustered and corrected for repeated substitutions."""
     totals = _totals(data, chosen, pseudocount=0.5)
     sites, divergent, polymorphic = totals.counts.reshape(2, 3).T
@@ -84,16 +84,23 @@ def _excess_divergence_p(data: Data, chosen: Mask | None = None) -> float:
     return float(ndtr((neutral - functional) / totals.se(DIVERGENCE - POLYMORPHISM)))
 
 
-def _ends(values: Floats) -> Iterator[Mask]:
-    """The rows at either end of a feature. For a gene set, those are the set and the rest."""
+def _ends(data: Data, feature: int) -> Iterator[Chosen]:
+    """The rows at either end of a feature. For a gene set, those are the set and the rest.
+
+    They are set against the neutral sites at the same end, if those have the feature.
+    """
+    values, neutral = data.functional.features[feature], data.neutral.features[feature]
+    is_by_gene = data.neutral.counts.shape[1] > 1 and np.array_equal(values, neutral)
     sizes = set()
     for sign in (1, -1):
         signed = sign * values
         for edge in np.quantile(signed, 1 - np.array(_TAILS)):
-            chosen = signed >= edge if edge > signed.min() else signed > edge
+            beyond = np.greater_equal if edge > signed.min() else np.greater
+            chosen = beyond(signed, edge)
             if (sign, chosen.sum()) not in sizes:
                 sizes.add((sign, chosen.sum()))
-                yield chosen
+                is_local = is_by_gene or data.at_neutral_sites[feature]
+                yield chosen, beyond(sign * neutral, edge) if is_local else None
 
 
 def adaptation_p_value(data: Data, level: float) -> float:
@@ -106,6 +113,8 @@ def adaptation_p_value(data: Data, level: float) -> float:
     if not len(features) or 2 * overall < level:
         return overall
     at_ends = [
-        _excess_divergence_p(data, chosen) for values in features for chosen in _ends(values)
+        _excess_divergence_p(data, chosen)
+        for n in range(len(features))
+        for chosen in _ends(data, n)
     ]
     return min(1.0, 2 * overall, 2 * len(at_ends) * min(at_ends, default=1.0))

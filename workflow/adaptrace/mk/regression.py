@@ -10,6 +10,7 @@ from adaptrace.errors import UserError, examples
 from adaptrace.mk import design, tables
 from adaptrace.mk.fit import Fit, Status, assess
 from adaptrace.mk.inputs import read_observations, source_of, source_path
+from adaptrace.mk.interactions import describe_products, with_products
 from adaptrace.mk.kernels import Floats
 from adaptrace.mk.model import Data, Model
 from adaptrace.mk.observations import Observations
@@ -38,17 +39,21 @@ class Regression:
     correlations: pd.DataFrame
     pooled: pd.DataFrame
     genes: pd.DataFrame
+    coverage: pd.DataFrame
     summary: str
 
 
 def run(inputs: Inputs, settings: Settings, seed: int) -> Regression:
     observations = read_observations(inputs, settings)
     transforms: list[str] = []
-    for name, values in zip(observations.names, observations.values, strict=True):
-        transforms.append(source_of(inputs, name).transform or settings.transform)
-        if transforms[-1] == "log" and values.min() < 0:
+    for number, name in enumerate(observations.features):
+        source = source_of(inputs, name)
+        transforms.append(
+            "none" if source.is_categorical else source.transform or settings.transform
+        )
+        if transforms[-1] == "log" and (lowest := observations.all_values(number).min()) < 0:
             raise UserError(
-                f"Feature '{name}' from {source_path(inputs, name)} goes down to {values.min():g}, "
+                f"Feature '{name}' from {source_path(inputs, name)} goes down to {lowest:g}, "
                 "so it has no logarithm.\nSet its `transform` to none or auto."
             )
     return regress(observations, transforms, settings, seed)
@@ -59,12 +64,13 @@ def regress(
 ) -> Regression:
     fitter = _Fitter(observations, settings, seed)
     data, features = fitter.predictors(transforms)
+    observations = fitter.observations
     fits = fitter.fit_all(data, features)
     if not settings.standardize:
         features = features.assign(center=0.0, scale=1.0)
     fit_table, coefficients = tables.fits(fits, observations), tables.coefficients(fits)
     pooled = pooled_table(data)
-    genes = gene_table(observations.genes, coefficients, features)
+    genes = gene_table(observations, coefficients, features)
     return Regression(
         fit_table,
         coefficients,
@@ -73,6 +79,7 @@ def regress(
         design.correlations(observations.names, observations.values, seed),
         pooled,
         genes,
+        observations.coverage,
         summarise(fit_table, coefficients, features, pooled, genes, observations.notes),
     )
 
@@ -89,22 +96,25 @@ class _Fitter:
 
     def predictors(self, transforms: list[str]) -> tuple[Data, pd.DataFrame]:
         """The data with every feature standardised, and the table that says how."""
-        observations = self.observations
-        sites, predictors = observations.functional[0], np.empty_like(observations.values)
-        rows = []
-        for number, name in enumerate(observations.names):
-            transform, *likelihoods = self._choose_transform(number, transforms[number])
-            values = observations.values[number]
-            scaling = design.standardise(values, transform, sites, predictors[number])
-            rows.append((name, transform, *scaling, *likelihoods))
-        columns = ["feature", "transform", "center", "scale", "lnL_none", "lnL_log"]
-        features = pd.DataFrame(rows, columns=columns)
-        features["vif"] = design.variance_inflation(predictors, sites)
-        return observations.data(predictors, observations.at_neutral_sites, self.seed), features
+        chosen = [self._choose_transform(*pair) for pair in enumerate(transforms)]
+        features = pd.DataFrame(chosen, columns=["transform", "lnL_none", "lnL_log"])
+        features.insert(0, "feature", self.observations.names)
+        if self.observations.interactions:
+            transforms = list(features["transform"])
+            products = describe_products(self.observations, transforms)
+            self.observations = with_products(self.observations, transforms, products)
+            products = products.drop(columns="origin").assign(transform="none")
+            features = pd.concat([features, products], ignore_index=True)
+        data, (means, sds) = self.observations.data(features["transform"].to_dict(), self.seed)
+        features.insert(2, "center", means)
+        features.insert(3, "scale", sds)
+        inflation = design.variance_inflation(data.functional.features, data.functional.counts[0])
+        features.insert(6, "vif", inflation)
+        return data, features
 
     def _choose_transform(self, number: int, wanted: str) -> tuple[str, float, float]:
         """The transform, and lnL without and with the logarithm where those decided."""
-        values = self.observations.values[number]
+        values = self.observations.all_values(number)
         logarithm = None if wanted == "none" else design.log_transform(values)
         if logarithm is None or (wanted == "auto" and design.is_binary(values)):
             return "none", np.nan, np.nan
@@ -114,12 +124,7 @@ class _Fitter:
         return logarithm if logged > plain else "none", plain, logged
 
     def _simple_likelihood(self, number: int, transform: str) -> float:
-        observations = self.observations
-        predictor = np.empty((1, observations.values.shape[1]))
-        design.standardise(
-            observations.values[number], transform, observations.functional[0], predictor[0]
-        )
-        data = observations.data(predictor, observations.at_neutral_sites[[number]], self.seed)
+        data, _ = self.observations.data({number: transform}, self.seed)
         if self._scarcity(data):
             return np.nan
         model = Model.of(data, local=self.neutral_rates[-1] == "local")
@@ -127,12 +132,17 @@ class _Fitter:
 
     def _models(self) -> dict[str, slice]:
         """Each model's features, smaller models first."""
-        names, wanted = self.observations.names, self.settings.models
+        names, wanted = self.observations.features, self.settings.models
         models = {}
         if "intercept_only" in wanted or not names:
             models["intercept_only"] = slice(0, 0)
         if "simple" in wanted:
-            models |= {f"simple:{name}": slice(i, i + 1) for i, name in enumerate(names)}
+            # A product means little without its factors, so it has no model of its own.
+            models |= {
+                f"simple:{name}": slice(names.index(name), names.index(name) + names.count(name))
+                for name in names
+                if name not in self.observations.interactions
+            }
         if "multiple" in wanted and names:
             models["multiple"] = slice(0, len(names))
         return models

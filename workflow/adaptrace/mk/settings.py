@@ -27,7 +27,7 @@ class Inputs(Section):
     neutral: InputFile | None = None
     """The original program's file of neutral sites, with `functional`."""
     features: dict[str, FeatureSource] = {}
-    """Features of genes: a name, and where its values come from."""
+    """Features of genes and of sites: a name, and where its values come from."""
     truth: InputFile | None = None
     """True slopes (block, term, transform, value) to set beside the estimates."""
 
@@ -39,11 +39,19 @@ class Inputs(Section):
                 f"found {' and '.join(given) or 'no data'}. Give `sites`, or `counts`, or both "
                 "`functional` and `neutral`"
             )
-        if self.functional and any(f.path for f in self.features.values()):
+        if self.functional and any(f.path or f.is_categorical for f in self.features.values()):
             raise ValueError(
                 "the `functional` file names no genes, so gene tables cannot be joined to it. "
-                "Add the features to it as columns"
+                "Add the features to it as numeric columns"
             )
+        for name, source in self.features.items():
+            if source.is_of_sites and self.counts:
+                raise ValueError(
+                    f"feature '{name}' lies along the genome, and `counts` has no sites. Give "
+                    "`sites`, or give the feature as a `table` with a value per gene"
+                )
+            if self.sites and source.kind == "counts" and source.is_categorical:
+                raise ValueError(f"`sites` has no categories. Give feature '{name}' a `table`")
         return self
 
 
@@ -76,7 +84,8 @@ class Settings(Section):
     population: str | None = None
     """The population to fit, where `counts` holds several."""
     min_derived_frequency: Annotated[float, Field(ge=0, lt=1)] | None = None
-    """Where `counts` holds iMKT spectra, count SNPs above this frequency. Default: 0.5."""
+    """Where `counts` holds spectra, count SNPs above this frequency (iMKT), or at or above it
+    (MKtest.jl). Default: 0.5."""
 
 
 def check(inputs: Inputs, settings: Settings) -> None:
