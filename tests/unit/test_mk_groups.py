@@ -52,7 +52,7 @@ RANK = GENES["causal"].rank()
         ({"feature": "degree", "low": 0}, GENES.degree > 0, GENES.degree == 0),
         ("flag", GENES.flag == 1, GENES.flag == 0),
         ("kind=a", GENES.kind == "a", GENES.kind != "a"),
-        ({"set": "fast"}, RANK > 340, RANK <= 340),
+        ({"set": "Fast"}, RANK > 340, RANK <= 340),
         (
             {"feature": "degree", "among": ["degree < 8", "flag == 1"]},
             GENES.degree.isin([5, 6, 7]),
@@ -150,7 +150,9 @@ def test_enrichment_equals_scipy_without_genes_that_the_id_map_lacks(background,
     id_map = GENES.loc[is_mapped, ["gene"]].assign(symbol=GENES["gene"].str.upper())
     source = {"gene_sets": SETS.assign(gene=SETS["gene"].str.upper()), "id_map": id_map}
     rule = {"feature": "causal", "fraction": 0.25, "background": background}
-    table = run(rule, gene_sets={"s": source}).enrichment.set_index("set")
+    found = run(rule, gene_sets={"s": source})
+    assert found.coverage.set_index("feature").at["s", "genes_covered"] == is_mapped.sum()
+    table = found.enrichment.set_index("set")
     assert set(table.index) == {"fast", "slow", "any"}
     for name, row in table.iterrows():
         is_member = GENES["gene"].isin(SETS["gene"][SETS["set"] == name])
@@ -222,6 +224,8 @@ def test_sites_bring_their_spectra(counted):
     for cutoff in (0, 0.1, 0.5):
         snps = counted.spectra[counted.spectra["frequency"] > cutoff].groupby("degeneracy")["snps"]
         assert list(overall.loc[cutoff, ["pn", "ps"]]) == list(snps.sum())
+    fewer = adaptrace.mk_groups(counts=counted.genes[:150], spectra=counted.spectra, resamples=100)
+    assert f"genes have no counts: {counted.genes['gene'][150]}" in fewer.summary
     for spectra, message in (
         (counted.spectra[::2], "fewer SNPs than the counts"),
         (counted.spectra.assign(gene="other"), "names none of the genes"),
@@ -307,3 +311,24 @@ def test_every_figure_is_drawn_from_the_written_tables(arguments, tmp_path):
     titles = [axes.get_title("left") for axes in figures["contrasts"].axes]
     assert titles == list(arguments.get("contrasts", [""]))
     assert len(list(tmp_path.iterdir())) == 7
+
+
+def test_a_track_gives_gene_means_and_distributions_over_functional_sites(counted, tmp_path):
+    sites = counted.sites.astype({"contig": str, "gene": str})
+    scored = sites[sites["position"] % 3000 > 400]
+    scored = scored.assign(start=scored["position"] - 1, score=scored["position"] % 1009 / 8)
+    track = tmp_path / "scores.bedGraph"
+    scored[["contig", "start", "position", "score"]].to_csv(
+        track, sep="\t", header=False, index=False
+    )
+    found = adaptrace.mk_groups(
+        sites=counted, features={"score": {"track": track}}, distributions="score", resamples=100
+    )
+    functional = scored[scored["degeneracy"] == 0]
+    means = functional.groupby("gene")["score"].mean()
+    high = means.index[means > means.median()]
+    assert set(found.members.query("group == 'high'")["gene"]) == set(high)
+    box, values = found.distributions.iloc[0], functional["score"][functional["gene"].isin(high)]
+    assert list(box[["group", "unit", "n"]]) == ["high", "sites", len(values)]
+    assert list(box[["mean", "median"]]) == pytest.approx([values.mean(), values.median()])
+    assert len(functional) in found.coverage.iloc[0].tolist()

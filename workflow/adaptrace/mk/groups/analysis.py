@@ -36,6 +36,7 @@ class MkGroups:
     enrichment: pd.DataFrame
     genes: pd.DataFrame
     linear: pd.DataFrame
+    coverage: pd.DataFrame
     summary: str
 
 
@@ -76,6 +77,7 @@ def analyse(genes: Genes, settings: Settings, seed: int) -> MkGroups:
         "enrichment": _stacked(enriched, enrichment.COLUMNS),
         "genes": per_gene,
         "linear": linear,
+        "coverage": genes.coverage,
     }
     summary = summarise(tables, genes.table["status"], settings.resamples, genes.notes)
     return MkGroups(**tables, summary=summary)

@@ -39,7 +39,8 @@ def distributions(groups: Groups, names: list[str], genes: Genes) -> Iterator[Ro
     for name in names:
         for label, rows in groups:
             if track := genes.tracks.get(name):
-                unit, values = "sites", track.values[np.isin(track.rows, rows, kind="table")]
+                is_own = np.isin(track.rows, rows, kind="table")
+                unit, values = "sites", track.values[is_own].astype(float)
             else:
                 unit, values = "genes", genes.feature(name)[rows]
             values = values[~np.isnan(values)]
@@ -49,5 +50,5 @@ def distributions(groups: Groups, names: list[str], genes: Genes) -> Iterator[Ro
                 reach = 1.5 * (q3 - q1)
                 lowest = min(q1, values[values >= q1 - reach].min())
                 highest = max(q3, values[values <= q3 + reach].max())
-                cells += [values.mean(dtype=float), lowest, q1, median, q3, highest]
+                cells += [values.mean(), lowest, q1, median, q3, highest]
             yield dict(zip(DISTRIBUTION_COLUMNS, cells, strict=False))

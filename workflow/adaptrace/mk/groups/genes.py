@@ -25,8 +25,8 @@ class Collection(NamedTuple):
 class Track(NamedTuple):
     """A feature's values at functional sites."""
 
-    values: Floats
-    rows: Indices  # each site's gene
+    values: NDArray[np.float32]
+    rows: NDArray[np.int32]  # each site's gene
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Genes:
     spectra: Floats | None = None  # (genes, 2, bins): functional and neutral SNPs in equal bins
     collections: dict[str, Collection] = field(default_factory=dict)
     tracks: dict[str, Track] = field(default_factory=dict)
+    coverage: pd.DataFrame = field(default_factory=pd.DataFrame)  # of each feature
     notes: list[str] = field(default_factory=list)  # cautions from reading them
 
     @cached_property

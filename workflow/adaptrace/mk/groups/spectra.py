@@ -17,14 +17,14 @@ _COLUMNS = ["gene", "degeneracy", "frequency", "snps"]
 
 def read_binned_spectra(
     inputs: Inputs, population: str | None, genes: pd.DataFrame
-) -> Floats | None:
-    """(genes, 2, bins), or None without frequencies. Bins are closed on the right."""
+) -> tuple[Floats | None, str]:
+    """(genes, 2, bins), closed on the right, or None without frequencies; and any caution."""
     if inputs.spectra:
         snps = _read(inputs.spectra, genes["gene"])
     else:
         snps = read_spectra(inputs.counts, population) if inputs.counts else None
     if snps is None:
-        return None
+        return None, ""
     rows, frequency = (
         pd.Index(genes["gene"]).get_indexer(snps["gene"]),
         snps["frequency"].to_numpy(),
@@ -41,7 +41,9 @@ def read_binned_spectra(
             f"{inputs.spectra} has fewer SNPs than the counts for {is_short.sum():,} genes: "
             f"{examples(genes['gene'][is_short], 3)}.\nGive the spectra of the same analysis."
         )
-    return spectra
+    strangers = snps["gene"][~known].unique()
+    caution = f"The spectra of {len(strangers):,} genes have no counts: {examples(strangers, 3)}."
+    return spectra, caution if len(strangers) else ""
 
 
 def _number_of_bins(frequencies: Floats) -> int:

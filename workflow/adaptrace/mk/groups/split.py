@@ -130,11 +130,11 @@ def split(name: str, contrast: Contrast, genes: Genes) -> Split:
 
 def _membership(name: str, wanted: str, genes: Genes) -> Floats:
     """1 for members, 0 for others, and NaN for genes that the collection could not have listed."""
-    holders = {
-        key: collection
-        for key, collection in genes.collections.items()
-        if (collection.members["set"] == wanted).any()
-    }
+    holders = {}
+    for key, (members, is_covered) in genes.collections.items():
+        labels = (members[column].str.casefold() for column in ("set", "description"))
+        if (is_named := np.any([own == wanted.casefold() for own in labels], axis=0)).any():
+            holders[key] = members["row"][is_named], is_covered
     if not holders:
         known = (own for c in genes.collections.values() for own in c.members["set"].unique())
         raise UserError(
@@ -146,9 +146,9 @@ def _membership(name: str, wanted: str, genes: Genes) -> Floats:
             f"Contrast '{name}': the set '{wanted}' is in several collections: "
             f"{examples(holders)}.\nRename it in all but one."
         )
-    members, is_covered = next(iter(holders.values()))
+    rows, is_covered = next(iter(holders.values()))
     values = np.where(is_covered, 0.0, np.nan)
-    values[members.loc[members["set"] == wanted, "row"]] = 1.0
+    values[rows] = 1.0
     return values
 
 
