@@ -51,7 +51,7 @@ analyses:
         hubs_matched: {feature: degree, high: 10, low: 1, match: [expression, tau]}
         metabolic: {set: Metabolism}
         metabolic_matched: {set: Metabolism, match: [expression, tau]}
-        virus_interacting_matched: {feature: virus_interacting, match: [expression, tau], caliper: 0.1}
+        virus_matched: {feature: virus_interacting, match: [expression, tau], caliper: 0.1}
       enriched: [expression_if_specific]
       distributions: [expression, tau]
       regression: [expression, tau]

@@ -332,3 +332,45 @@ def test_a_track_gives_gene_means_and_distributions_over_functional_sites(counte
     assert list(box[["group", "unit", "n"]]) == ["high", "sites", len(values)]
     assert list(box[["mean", "median"]]) == pytest.approx([values.mean(), values.median()])
     assert len(functional) in found.coverage.iloc[0].tolist()
+
+
+def sparse_study(seed):
+    """A few genes with hardly any changes, many ties and missing values."""
+    rng = np.random.default_rng(seed)
+    n, mean = rng.choice([3, 14, 40]), rng.choice([0.05, 0.5, 3])
+    genes = pd.DataFrame(rng.poisson(mean, (n, 4)), columns=["dn", "pn", "ds", "ps"])
+    features = np.where(rng.random((3, n)) < 0.1, np.nan, rng.integers(0, 4, (3, n)))
+    genes = genes.assign(
+        gene=GENES["gene"], n_func=90, n_neut=30, **dict(zip("xyz", features, strict=True))
+    )
+    spectra = pd.concat(
+        genes[["gene"]].assign(degeneracy=fold, frequency=rng.random(n), snps=genes[column])
+        for column, fold in (("pn", 0), ("ps", 4))
+    )
+    rule = [{}, {"within": "y", "quantiles": 3}, {"match": ["y", "z"]}][seed % 3]
+    return {
+        "contrast": {"feature": "x"} | rule,
+        "counts": genes,
+        "spectra": spectra,
+        "gene_sets": {"s": genes[["gene"]][::2].assign(set="even")},
+        "distributions": "z",
+    }
+
+
+def test_sparse_data_give_a_p_value_or_a_reason():
+    outcomes = set()
+    for seed in range(30):
+        try:
+            found = run(**sparse_study(seed))
+        except UserError:
+            continue
+        is_ok = found.contrasts["status"] == "ok"
+        assert (found.contrasts["p_value"].between(1 / 200, 1) == is_ok).all()
+        assert not any(
+            np.isinf(table.select_dtypes(float)).any(axis=None)
+            for table in vars(found).values()
+            if isinstance(table, pd.DataFrame)
+        )
+        assert "nan" not in found.summary
+        outcomes |= set(found.contrasts["status"])
+    assert {"ok", "too_few_genes", "no_neutral_changes"} <= outcomes

@@ -34,7 +34,8 @@ def asymptotic(spectra: pd.DataFrame, estimates: pd.DataFrame) -> Figure:
             axes.plot([x, x], [end["alpha_lower"], end["alpha_upper"]], color=colour, lw=2)
         axes.set(title=title(contrast, width=36), ylabel="alpha", xlim=(0, 1.08))
         axes.set_xlabel("derived frequency (dotted: pooled)")
-        axes.legend(loc="lower right", ncols=2, handletextpad=0, columnspacing=0.5)
+    if len(grid) > 1:
+        figure.legend(*grid[1].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 

@@ -141,7 +141,8 @@ def enrichment(table: pd.DataFrame) -> Figure:
         ["contrast", "collection"], sort=False
     )
     nothing = f"No gene set is enriched at a false discovery rate of {LEVEL:.0%}."
-    figure, grid = panels(found.ngroups, nothing, (6.2, 2.9), 2)
+    n_bars = min(max(found.size(), default=0), SHOWN_SETS)
+    figure, grid = panels(found.ngroups, nothing, (6.2, 0.9 + 0.17 * n_bars), 2)
     for axes, (key, sets) in zip(grid, found, strict=False):
         sets = sets.head(SHOWN_SETS).sort_values("fold", ascending=False, na_position="first")
         y, folds = np.arange(len(sets)), sets["fold"].to_numpy(float)
@@ -158,8 +159,6 @@ def enrichment(table: pd.DataFrame) -> Figure:
             axes.text(np.nan_to_num(row.fold, nan=longest), place, text, va="center", size=7)
         axes.axvline(1, color=BLUE, ls="--", lw=1)
         axes.set_yticks(y, short_labels(list(sets["set"].astype(str)), 44), size=8)
-        axes.set(
-            xlim=(0, 1.55 * longest), ylim=(SHOWN_SETS - 0.4, -0.6), title=title(*key, width=36)
-        )
+        axes.set(xlim=(0, 1.55 * longest), ylim=(n_bars - 0.4, -0.6), title=title(*key, width=36))
         axes.set_xlabel("fold of enrichment (genes in high:background)")
     return figure
