@@ -70,7 +70,7 @@ def test_every_form_of_a_matrix_averages_replicates_first(tmp_path_factory, cell
 
 
 LONG = (
-    "gene,tissue,tpm\na,liver,9\na,small intestine,1\nb,liver,1\nb,small intestine,5\nc,liver,9\n"
+    "gene,tissue,tpm\na,liver,9\na,small intestine,1\nb,Liver,1\nb,small intestine,5\nc,liver,9\n"
 )
 
 
@@ -138,6 +138,10 @@ def test_a_gene_with_two_values_through_an_id_map_has_none(tmp_path):
                 "samples": "sample\ttissue\nu\tx\n",
             },
             r"(?s)not listed: v",
+        ),
+        (
+            {"expression": LONG + "d,liver,1\ne,livr,1\n", "statistic": "tau"},
+            "only 1 of 5 genes have a level in 'livr'",
         ),
         ({"table": "gene\tx\na\told\nb\tyoung\n"}, "categorical: true"),
     ],

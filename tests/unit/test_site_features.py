@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pybigtools
 import pytest
-from scipy.special import expit
 
 import adaptrace
 from adaptrace import UserError
 from adaptrace.features.settings import FeatureSource
 from adaptrace.features.sites import gene_means, site_feature
-from tests.unit.lift_data import chain_text, every_base, lines, site_file, written
+from tests.unit.lift_data import chain_text, every_base, lines, written
 from tests.unit.mk_data import slopes
+from tests.unit.site_data import regression, simulated_sites
 from tests.unit.tiny import cds
 
 NAN = math.nan
@@ -93,6 +93,7 @@ def bigwig(folder, rows, lengths):
     "text",
     [
         "track type=bedGraph\n#bedGraph section\n" + lines(ROWS) + "chr1\t6\t7\tNA\n",
+        "chr1\t0\t1\t\n" + lines(ROWS),
         lines(ROWS[::-1], " ").replace("chr", "").replace("\n", "\r\n"),
         "chrom;start;end;value\n" + lines(ROWS, ";").replace(".", ",") + ";;;\n",
         lines((*row[:3], "a name", row[3], "+") for row in ROWS),
@@ -159,6 +160,7 @@ HAPMAP = MAPS["HapMap"].splitlines(keepends=True)
         ({"genetic_map": MAPS["PLINK"], "chain": FORWARD}, r"(?s)beyond.*up to 751.*500 bases"),
         ({"track": "NC_1\t0\t5\t1\n"}, r"(?s)share no contig.*NC_1.*chr1 \(3,000 bases\)"),
         ({"track": lines(ROWS) + "chr1\t7\t8\thigh\n"}, "'high' where a number"),
+        ({"track": "chr1\tNA\t1\t5\n" + lines(ROWS)}, "line 1"),
         ({"track": lines(ROWS) + "chr1\t7"}, "line 4"),
         ({"track": "chr1\t0\t5\t1\t2\n"}, "`column: 4` or `column: 5`"),
         (
@@ -185,54 +187,6 @@ def test_a_bigwig_of_another_assembly_or_cut_short(tmp_path):
         cut.write_bytes(path.read_bytes()[:size])
         with pytest.raises(UserError, match="truncated or damaged"):
             feature(tmp_path, 8, track=cut)
-
-
-def simulated_sites(folder, seed, n_genes=300, slope=0.6, gene_sd=0.0):
-    """Adaptation follows a score of each 30 bases and a level of each gene.
-
-    The mutation rate follows a score of each 10 kb. Returns the sites and the features' sources.
-    """
-    rng, size = np.random.default_rng(seed), 1000 * n_genes
-    at = np.arange(size)
-    score, level, region, unseen = (
-        rng.standard_normal(size // step + 1).astype(np.float32).astype(float)
-        for step in (30, 1000, 10_000, 1000)
-    )
-    omega_a = np.exp(
-        -1.3 + slope * score[at // 30] + 0.3 * level[at // 1000] + gene_sd * unseen[at // 1000]
-    )
-    is_neutral, rate = at % 4 == 0, np.exp(0.3 * region[at // 10_000])
-    p_func, p_neut = expit(-5.5 + np.log(rate)), expit(-4 + np.log(rate))
-    distance = 0.08 * rate * np.where(is_neutral, 1, omega_a + p_func / p_neut)
-    sites = pd.DataFrame(
-        {
-            "contig": "1",
-            "position": at + 1,
-            "gene": np.char.add("g", (at // 1000).astype(str)),
-            "degeneracy": 4 * is_neutral,
-            "divergent": rng.random(size) < -0.75 * np.expm1(-4 / 3 * distance),
-            "polymorphic": rng.random(size) < np.where(is_neutral, p_neut, p_func),
-        }
-    )
-    site_file(folder, sites, {"1": size})
-
-    def track(name, scores, step):
-        rows = [("1", step * n, min(step * n + step, size), v) for n, v in enumerate(scores)]
-        return written(folder, name, lines(rows[: -(-size // step)]))
-
-    sources = {
-        "score": {"track": track("score.bg", score, 30)},
-        "level": pd.Series(level[:n_genes], sites["gene"].unique()),
-        "region": {"track": track("region.bg", region, 10_000), "window_kb": 10},
-    }
-    return sites.assign(score=score[at // 30], level=level[at // 1000]), sources
-
-
-def regression(folder, sources, **options):
-    options = {"models": "multiple", "standardize": False} | options
-    return adaptrace.mk_regression(
-        sites=folder / "sites.parquet", feature_sources=sources, **options
-    )
 
 
 def test_slopes_planted_on_sites_and_windows_are_recovered(tmp_path):

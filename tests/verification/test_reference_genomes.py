@@ -11,12 +11,15 @@ from adaptrace import UserError
 from adaptrace.config.document import read_config
 from adaptrace.features.settings import FeatureSource
 from adaptrace.features.sites import site_feature
+from adaptrace.formats.annotation import read_annotation
 from adaptrace.formats.chains import read_chain
 from adaptrace.formats.coding_bases import DISPUTED
 from adaptrace.formats.dbnsfp import read_dbnsfp
+from adaptrace.formats.fasta import read_fasta
 from adaptrace.formats.files import sha256_of
 from adaptrace.formats.genetic_maps import read_genetic_map
 from adaptrace.formats.sift import read_sift
+from adaptrace.formats.vcf import open_vcf
 from adaptrace.genetics.contigs import Aliases
 from adaptrace.genetics.intervals import contigs_of, keys, positions_of
 from tests.locations import GENE_TABLES, GENOMES, ROOT, SHARED
@@ -193,6 +196,22 @@ def test_degenotates_bed_gives_the_sites_of_the_annotation():
     assert len(listed) - len(own.sites) == 74 < stops
 
 
+def test_the_remaining_real_files(tmp_path):
+    flybase = read_annotation(GENOMES / "annotation/FBgn0031208.gff").transcripts
+    assert [(t.gene, t.length) for t in flybase[:2]] == [
+        ("FBgn0031208", 855),
+        ("FBgn0031208", 1443),
+    ]
+    with pytest.raises(UserError, match="no CDS rows"):
+        read_annotation(GENOMES / "annotation/gencode-v19.gtf")
+    ancestor = read_fasta(GENOMES / "ancestral/ancestral_fasta.fa.gz")
+    found = [(name, len(letters), letters[:5].tobytes()) for name, _, letters in ancestor]
+    assert found == [("3", 300, b"AATTA"), ("4", 1200, b"aAATA")]
+    vcf = open_vcf(GENOMES / "vcf_forms/ag1000_pixy_invariant_test.vcf.gz", tmp_path)
+    assert (vcf.records, len(vcf.samples)) == ({"X": 894, "1": 894}, 36)
+    assert not vcf.lists_invariant_sites
+
+
 def at_points(folder, contig, length, positions, **keys):
     sites = site_file(folder, {"contig": contig, "position": positions + 1}, {contig: length})
     return site_feature("x", FeatureSource(**keys), sites, None).values
@@ -271,3 +290,6 @@ def test_the_human_example_rebuilds_the_prepared_table_and_its_fit():
     np.testing.assert_allclose(genes["tau"], expected["tau"], atol=6e-7)
     prepared = adaptrace.mk_regression(counts=path, features=features, transform="none", **options)
     assert result.fits["lnL"][0] == pytest.approx(prepared.fits["lnL"][0], abs=0.01)
+    peaks = pd.read_csv(SHARED / "reference/mk/real_local_maxima.tsv", sep="\t", index_col=0)
+    best = peaks.loc["human_multiple"].iloc[0, 0]
+    assert result.fits["lnL"][0] == pytest.approx(best, abs=0.01)

@@ -20,6 +20,7 @@ _ANNOTATION = re.compile(
 )
 _TISSUE_COLUMNS = ("tissue", "organ", "cell_type", "brain_region", "sample")
 _LEVEL_COLUMNS = ("nx", "ntpm", "tpm", "value", "expression", "level", "fpkm", "rpkm", "count")
+_MIN_MEASURED_SHARE = 0.25
 _REPLICATE = re.compile(r"[\s._-]+rep(licate)?[\s._-]?\d+$", re.IGNORECASE)
 _NUMBERED = re.compile(r"[\s._-]+r?\d{1,2}$", re.IGNORECASE)
 
@@ -46,8 +47,17 @@ def read_levels(source: FeatureSource) -> Levels:
     tissues = [_REPLICATE.sub("", name) for name in names]
     if source.samples:
         tissues = _tissues_of(names, source.samples, table.path)
-    levels = levels.T.groupby(np.array(tissues), sort=False).mean().T
+    spellings = {folded(tissue): tissue for tissue in tissues[::-1]}
+    levels = (
+        levels.T.groupby(np.array([spellings[folded(t)] for t in tissues]), sort=False).mean().T
+    )
     levels = levels.drop(columns="", errors="ignore")
+    # A gene needs every tissue, so one misspelt tissue would cost every gene its value.
+    if len(rare := levels.columns[levels.notna().mean() < _MIN_MEASURED_SHARE]):
+        raise UserError(
+            f"In {table.path}, only {levels[rare[0]].count():,} of {len(levels):,} genes have a "
+            f"level in {rare[0]!r}.\nCorrect the tissue's name, or remove it."
+        )
     if levels.shape[1] < (1 if source.statistic == "mean" else 2):
         raise UserError(
             f"{table.path} has {levels.shape[1]} numeric columns of different tissues, too few for "
@@ -122,7 +132,8 @@ def tissue_sets(levels: pd.DataFrame, source: FeatureSource) -> pd.DataFrame:
     """For each gene and chosen tissue, whether the gene is enriched in it or biased to it."""
     values: np.ndarray = levels.to_numpy()
     if source.statistic == "enriched":
-        second, first = np.sort(values, axis=1)[:, -2:].T[:, :, None]
+        ranked = np.sort(values, axis=1)
+        second, first = ranked[:, -2:-1], ranked[:, -1:]
         others = np.where(values == first, second, first)
     else:
         others = (values.sum(axis=1, keepdims=True) - values) / (values.shape[1] - 1)

@@ -60,6 +60,7 @@ def _read_rows(name: str, source: FeatureSource) -> pd.DataFrame:
         if len(wrong := residues.index[~((residues >= 1) & (residues % 1 == 0))]):
             raise table.error(wrong[0], column, "is not a residue's number, counted from 1")
         others = [other for other in table.cells if other not in (ids, column)]
+        others = [other for other in others if table.is_numeric(other)] or others
         values = table.numbers(source.column or (others[0] if len(others) == 1 else name))
         part = {"id": without_version(table.text(ids)), "residue": residues.astype(np.int64)}
         parts.append(pd.DataFrame(part).assign(value=values).dropna())

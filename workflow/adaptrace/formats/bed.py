@@ -42,8 +42,12 @@ def read_bed(path: Path) -> pd.DataFrame:
                 if contigs or headers > _MAX_HEADER_LINES or re.match(r"\S+[\t,;]-?\d", line):
                     raise _bad_row(path, number, line)
     if not contigs:
-        raise UserError(f"{path} holds no intervals.\nGive a BED file, or leave this input out.")
+        raise _no_intervals(path)
     return pd.DataFrame({"contig": pd.Categorical(contigs), "start": starts, "end": ends})
+
+
+def _no_intervals(path: Path) -> UserError:
+    return UserError(f"{path} holds no intervals.\nGive a BED file, or leave this input out.")
 
 
 def _bad_row(path: Path, number: int, line: str) -> UserError:
@@ -59,11 +63,15 @@ def opening_rows(path: Path) -> Opening:
     with open_text(path, errors="replace") as text:
         lines = list(islice(text, _OPENING_LINES))
     found = [(number, row) for number, line in enumerate(lines) if (row := _ROW.match(line))]
+    for number, line in enumerate(lines[: found[0][0]] if found else lines):
+        is_damaged = re.match(r"\S+[\t,;]([^\t,;]*[\t,;])?-?\d", line)
+        if (is_damaged or not found) and not _NO_DATA.match(line):
+            raise _bad_row(path, number + 1, line)
     if not found:
-        raise _bad_row(path, 1, "".join(lines[:1]))
+        raise _no_intervals(path)
     skipped, first = found[0]
     separator = next((mark for mark in "\t;," if mark in first[2]), r"\s+")
-    rows = [re.split(separator, row.string.strip()) for _, row in found]
+    rows = [re.split(separator, row.string.strip("\n ")) for _, row in found]
     return Opening(skipped, separator, [[cell.strip(' "') for cell in row] for row in rows])
 
 
@@ -83,8 +91,10 @@ def bed_blocks(path: Path, columns: Mapping[str, int]) -> Iterator[pd.DataFrame]
             rows = pd.DataFrame(
                 {name: fields.list[place].astype("str") for name, place in places.items()}
             ).apply(lambda column: column.str.strip())
-            is_row = rows["start"].str.fullmatch(r"\d{1,12}") & ~rows["contig"].str.startswith("#")
-            rows = rows[is_row & rows["end"].str.fullmatch(r"\d{1,12}")]
+            is_row = rows["start"].str.fullmatch("[0-9]{1,12}") & ~rows["contig"].str.startswith(
+                "#"
+            )
+            rows = rows[is_row & rows["end"].str.fullmatch("[0-9]{1,12}")]
             for edge in ("start", "end"):
                 rows[edge] = rows[edge].astype("int64[pyarrow]").astype("int64")
             rows = rows[rows["start"] <= rows["end"]]

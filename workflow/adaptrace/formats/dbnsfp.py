@@ -7,7 +7,7 @@ together around their second base, and the rows of splice sites show where an in
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -37,8 +37,7 @@ _NONE = 255
 _CODONS = {a + b + c: n for n, (a, b, c) in enumerate(pd.MultiIndex.from_product([[*BASES]] * 3))}
 _OTHER_ROWS = 12  # how far from a row those of its neighbouring bases can be
 _MAX_SKIPPED_ROWS = 20_000  # of other frames, between the two parts of a codon
-# They allocate nothing, and counting references to six arrays would be most of their work.
-_helper = njit(cache=True, _nrt=False)
+_Function = TypeVar("_Function")
 
 
 class Rows(NamedTuple):
@@ -84,7 +83,7 @@ def _runs(values: Keys) -> Iterator[tuple[int, int]]:
 def _layout(path: Path, assembly: str | None) -> tuple[dict[str, tuple[int, pa.DataType]], int]:
     with open_text(path) as text:
         lines = [line.split("\t") for line in islice(text, 10)]
-    number = next((n for n, cells in enumerate(lines) if len(cells) > 5), 0)
+    number = next((n for n, cells in enumerate(lines) if folded(cells[0]) == "chr"), 0)
     header = [folded(cell.strip().strip('"')) for cell in lines[number]] if lines else []
     wanted = dict(_COLUMNS)
     # Version 2 is on hg19, and later ones are on hg38.
@@ -120,8 +119,6 @@ def _fold(cell: str) -> int:
 
 def _rows(table: pa.Table, genes: dict[tuple[str, str], tuple[int, str]]) -> Rows:
     """Adds new genes to `genes`, each with its number and name."""
-    if table["position"].null_count:
-        table = table.drop_null().combine_chunks()
     cells = {name: table[name].combine_chunks() for name in table.column_names}
 
     def decoded(name: str, parse: Callable[[str], int]) -> Bytes:
@@ -131,9 +128,11 @@ def _rows(table: pa.Table, genes: dict[tuple[str, str], tuple[int, str]]) -> Row
     contig, gene = cells.get("other_contig", cells["contig"]), cells["gene"]
     labels = contig.indices.to_numpy().astype(np.int64) << 32 | gene.indices.to_numpy()
     numbers = np.empty(len(table), np.int64)
-    for start, end in _runs(labels) if len(table) else ():
+    for start, end in _runs(labels):
         name = _first(cells["name"][start].as_py())
-        key = contig[start].as_py(), _first(gene[start].as_py()) or name
+        # A gene with no place in the chosen assembly stays on its own chromosome, with no codons.
+        chromosome = _first(contig[start].as_py()) or cells["contig"][start].as_py()
+        key = chromosome, _first(gene[start].as_py()) or name
         numbers[start:end] = genes.setdefault(key, (len(genes), name))[0]
     codon = decoded("codon", lambda cell: _CODONS.get(_first(cell).upper(), _NONE))
     place = decoded("place", lambda cell: {"1": 0, "2": 1, "3": 2}.get(_first(cell), _NONE))
@@ -141,8 +140,9 @@ def _rows(table: pa.Table, genes: dict[tuple[str, str], tuple[int, str]]) -> Row
     # `ref` is on the forward strand and the codon on the coding one, which gives the strand.
     coding = codon >> (4 - 2 * np.minimum(place, 2)) & 3
     is_minus = decoded("ref", lambda cell: BASES.find(cell.upper()) % 256) != coding
-    position = cells["position"].to_numpy() - 1
-    return Rows(numbers, position, place, codon, decoded("fold", _fold), is_minus.view(np.uint8))
+    position = cells["position"].fill_null(0).to_numpy() - 1
+    rows = Rows(numbers, position, place, codon, decoded("fold", _fold), is_minus.view(np.uint8))
+    return rows if position.min() >= 0 else Rows._make(column[position >= 0] for column in rows)
 
 
 def _codons(
@@ -164,6 +164,12 @@ def _codons(
     ).assign(strand=np.where(backwards, "-", "+"))
     incomplete += 3 * (len(owner) - len(kept))
     return CodingBases(transcripts, owner[kept], positions[kept], classes[kept], incomplete, stops)
+
+
+def _helper(function: _Function) -> _Function:
+    """These allocate nothing, and counting references to six arrays would be most of their work."""
+    compiled: _Function = njit(function, cache=True, _nrt=False)  # type: ignore[call-overload]
+    return compiled
 
 
 @_helper

@@ -13,6 +13,7 @@ from adaptrace.formats.coding_bases import CodingBases
 from adaptrace.formats.columns import NAMES, stream_columns
 from adaptrace.formats.files import open_text
 
+SIFT_COMPANION = re.compile(r"\.regions$|_stats\.txt$|^CHECK_GENES")
 _NAMES = "position ref new transcript gene name region ref_amino new_amino residue"
 _COLUMNS = {
     name: (place, pa.int64() if name in ("position", "residue") else pa.string())
@@ -23,7 +24,7 @@ _BASE = ["owner", "residue", "position"]
 
 def read_sift(path: Path) -> Iterator[CodingBases]:
     """A file holds the chromosome that it is named for. Its indexes and statistics are skipped."""
-    if re.search(r"\.regions$|_stats\.txt$|^CHECK_GENES", path.name):
+    if SIFT_COMPANION.search(path.name):
         return
     with open_text(path) as text:
         opening = text.readline().lower()
@@ -47,7 +48,8 @@ def _alleles(
     rows: pd.DataFrame, transcripts: dict[str, tuple[int, str, str | None]]
 ) -> pd.DataFrame:
     """For each base of a transcript: how many other alleles are listed, and how many are silent."""
-    rows = rows[(rows["region"] == "CDS") & (rows["ref"] != rows["new"]) & rows["residue"].notna()]
+    rows = rows[(rows["region"] == "CDS") & (rows["ref"] != rows["new"])].dropna()
+    rows = rows.astype({"position": np.int64, "residue": np.int64})
     for row in rows.drop_duplicates("transcript").itertuples():
         known = (len(transcripts), row.gene or row.transcript, row.name or None)
         transcripts.setdefault(row.transcript, known)

@@ -29,6 +29,9 @@ _GUARDED = r"^'([=+\-@].)"
 # These are text even where they look like a number or like NA.
 _NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term", "factor", "other_factor"}
 _NAME_COLUMNS |= {
+    "contrast",
+    "collection",
+    "set",
     "foreground",
     "branch",
     "condition",
@@ -193,7 +196,7 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
 def read_rows(path: Path) -> Table:
     """A table that may have no header: its first line is a row too, and columns are numbered."""
     separator, header_line, names = sniff(path)
-    numbers = [str(number) for number in range(1, len(names) + 1)]
+    numbers = [str(n + 1) if any(names[n:]) else "" for n in range(len(names))]
     return read_laid_out(path, Layout(separator, header_line - 1, numbers))
 
 

@@ -18,7 +18,7 @@ from adaptrace.genetics.intervals import Intervals, Keys, split_at_windows
 
 _BIGWIG_MARKS = (b"\x26\xfc\x8f\x88", b"\x88\x8f\xfc\x26")
 _TILE = 1_000_000
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 
 
 class Stretches(NamedTuple):
@@ -85,7 +85,7 @@ def _read_text(path: Path, column: str | None) -> Iterator[Stretches]:
 def _value_column(path: Path, column: str | None) -> int | None:
     """Counted from 0. Three columns alone mark regions, which have the value 1."""
     rows = opening_rows(path).rows
-    width = len(rows[0])
+    width = max(map(len, rows))
     if column is not None:
         if not (column.isdecimal() and 4 <= int(column) <= width):
             raise UserError(
@@ -96,7 +96,10 @@ def _value_column(path: Path, column: str | None) -> int | None:
     numeric = [
         place
         for place in range(3, min(width, 5))
-        if any(_NUMBER.fullmatch("".join(row[place : place + 1])) for row in rows)
+        if any(
+            re.fullmatch(rf"(?i){_NUMBER.pattern}|nan?", "".join(r[place : place + 1]))
+            for r in rows
+        )
     ]
     if len(numeric) > 1:
         raise UserError(
@@ -109,7 +112,7 @@ def _value_column(path: Path, column: str | None) -> int | None:
 def _numbers(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
     cells = cells.str.strip().str.replace("−", "-")
     known = cells[~cells.str.lower().isin(MISSING)]
-    is_number = known.str.fullmatch(_NUMBER.pattern, case=False)
+    is_number = known.str.fullmatch(_NUMBER.pattern)
     # 1,234 could be either kind of number.
     is_number &= ~known.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}")
     if not is_number.all():

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError
+from adaptrace.errors import UserError, examples
 from adaptrace.formats.annotation import read_annotation
 from adaptrace.formats.coding_bases import CodingBases
 from adaptrace.formats.dbnsfp import read_dbnsfp
-from adaptrace.formats.sift import read_sift
+from adaptrace.formats.sift import SIFT_COMPANION, read_sift
 from adaptrace.formats.site_lists import read_site_list
 from adaptrace.genetics.codes import Bytes
 from adaptrace.genetics.contigs import Aliases
@@ -30,6 +30,7 @@ class GeneModels:
     width: int = 3  # 1 where the source lists sites, and no codons
     lost: Counter[Filter] = field(default_factory=Counter)
     contig_notes: dict[str, str] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)
 
     def bases_of(self, pieces: pd.DataFrame) -> Keys:
         """Where the bases of some of the pieces are in `classes`."""
@@ -43,15 +44,15 @@ def read_gene_models(inputs: Inputs, settings: Settings, aliases: Aliases) -> Ge
         chosen = choose_transcripts(annotation.transcripts, aliases, settings)
         return GeneModels(*chosen, contig_notes=annotation.contig_notes)
     tables, pieces, classes, lost, n = [], [], [], Counter[Filter](), 0
-    seen: dict[tuple[str, str], Path] = {}
+    seen: set[tuple[str, str]] = set()
+    repeated, silent = [], dict.fromkeys(inputs.dbnsfp or inputs.sift4g or [])
     for path, part in _coding_bases(inputs, settings):
-        table, part = _chosen(part, settings)
-        for key in zip(table["contig"], table["gene"], strict=True):
-            if seen.setdefault(key, path) != path:
-                raise UserError(
-                    f"Both {seen[key]} and {path} have the gene {key[1]} on {key[0]}.\n"
-                    "Give each chromosome in one file."
-                )
+        silent.pop(path, None)
+        named = list(zip(part.transcripts["contig"], part.transcripts["gene"], strict=True))
+        is_new = np.array([key not in seen for key in named], bool)
+        repeated += part.transcripts["gene"][~is_new].tolist()
+        seen.update(named)
+        table, part = _chosen(part, is_new, settings)
         own = as_pieces(part.owner, part.positions, (table["strand"] == "-").to_numpy())
         pieces.append(own.assign(transcript=own["transcript"] + n))
         tables.append(table)
@@ -70,6 +71,10 @@ def read_gene_models(inputs: Inputs, settings: Settings, aliases: Aliases) -> Ge
         1 if inputs.degeneracy else 3,
         lost,
     )
+    if repeated:
+        models.cautions.append(f"These genes come twice, and count once: {examples(repeated)}.")
+    if empty := [path.name for path in silent if not SIFT_COMPANION.search(path.name)]:
+        models.cautions.append(f"These files have no coding row: {examples(empty)}.")
     return with_spans(models, aliases, "no_whole_codon")
 
 
@@ -83,13 +88,15 @@ def _coding_bases(inputs: Inputs, settings: Settings) -> Iterator[tuple[Path, Co
         yield from ((inputs.degeneracy, part) for part in read_site_list(inputs.degeneracy))
 
 
-def _chosen(part: CodingBases, settings: Settings) -> tuple[pd.DataFrame, CodingBases]:
+def _chosen(
+    part: CodingBases, is_new: np.ndarray, settings: Settings
+) -> tuple[pd.DataFrame, CodingBases]:
     """The transcripts to use, and their bases."""
     table = part.transcripts.assign(status="ok", phase=0, code=settings.genetic_code)
     table["length"] = np.bincount(part.owner, minlength=len(table))
     ranked = table.sort_values(["length", "transcript"], ascending=[False, True])
     table["is_longest"] = ~ranked.duplicated(["contig", "gene"])
-    is_used = (table["is_longest"] | (settings.isoforms == "all")).to_numpy()
+    is_used = (table["is_longest"] | (settings.isoforms == "all")).to_numpy() & is_new
     kept = is_used[part.owner]
     part = part._replace(
         owner=(np.cumsum(is_used) - 1)[part.owner[kept]],

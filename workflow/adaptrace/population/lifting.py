@@ -76,7 +76,7 @@ def lift_models(
     )
     pieces = pd.concat([part[0] for part in parts], ignore_index=True)
     classes = np.concatenate([part[1].ravel() for part in parts])
-    result = GeneModels(moved, pieces, classes, models.width, lost)
+    result = GeneModels(moved, pieces, classes, models.width, lost, cautions=models.cautions)
     result = with_spans(_in_order(result), aliases, NOT_LIFTED)
     if flanks and len(classes):
         result = _check_flanks(result, np.concatenate(flanks), pieces, chain, aliases, reference)

@@ -98,7 +98,8 @@ def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, l
     usable = usable.assign(gene=pd.Index(genes["gene"]).get_indexer(usable["gene"]))
     skipped = int(transcripts["length"].sum() - usable["length"].sum())
     lost = models.lost + Counter({Filter.GENE_SKIPPED: skipped})
-    notes = list(dict.fromkeys(cautions + exclusions.cautions + unmatched_contigs(vcfs, genome)))
+    cautions = models.cautions + cautions + exclusions.cautions + unmatched_contigs(vcfs, genome)
+    notes = list(dict.fromkeys(cautions))
     plan = Plan(
         inputs.reference,
         genome.names,
