@@ -24,6 +24,71 @@ analyses:
         recombination: {table: {from: demo_study}, transform: none}
       truth: {from: demo_study}
 
+  # The same study as if it had no annotation: all is borrowed from a related genome.
+  demo_lifted_sites:
+    method: population_sites
+    inputs:
+      reference: {from: demo_study}
+      vcf: {from: demo_study}
+      ancestor: {from: demo_study}
+      callable: {from: demo_study}
+      dbnsfp: {from: demo_study}
+      chain: {from: demo_study}
+
+  demo_features:
+    method: mk_regression
+    inputs:
+      sites: {from: demo_lifted_sites}
+      features:
+        expression: &expression
+          expression: {from: demo_study, output: tissues}
+          statistic: mean
+          id_map: {from: demo_study}
+          transform: log
+        tau: &tau
+          expression: {from: demo_study, output: tissues}
+          statistic: tau
+          id_map: {from: demo_study}
+        degree: &degree {edges: {from: demo_study}, unlisted: zero, transform: log}
+        metabolic: {gene_sets: {from: demo_study}, sets: [metabolism], id_map: {from: demo_study}}
+        location: {table: {from: demo_study, output: id_map}, categorical: true}
+        recombination: {genetic_map: {from: demo_study}, chain: {from: demo_study}, window_kb: 5}
+        mutation:
+          neutral_regions: {from: demo_study}
+          reference: {from: demo_study}
+          ancestor: {from: demo_study}
+          chain: {from: demo_study}
+          window_kb: 10
+        conservation: &conservation {track: {from: demo_study}, chain: {from: demo_study}}
+        exposure:
+          residues: {from: demo_study}
+          annotation: {from: demo_study, output: source_annotation}
+          chain: {from: demo_study}
+        tau_by_exposure: {interaction: [tau, exposure]}
+    settings:
+      transform: none
+
+  demo_groups:
+    method: mk_groups
+    inputs:
+      sites: {from: demo_lifted_sites}
+      spectra: {from: demo_lifted_sites}
+      features: {expression: *expression, tau: *tau, degree: *degree, conservation: *conservation}
+      gene_sets:
+        pathways: {gene_sets: {from: demo_study}, id_map: {from: demo_study}}
+        tissues:
+          expression: {from: demo_study, output: tissues}
+          statistic: enriched
+          id_map: {from: demo_study}
+    settings:
+      contrasts:
+        tau: tau
+        expression_by_tau: {feature: expression, within: tau, quantiles: 4}
+        hubs_matched: {feature: degree, high: 10, low: 4, match: [expression, tau], caliper: 0.1}
+      enriched: [expression_by_tau]
+      distributions: [conservation]
+      resamples: 2000
+
   demo_codons:
     method: branch_site
     inputs:

@@ -21,7 +21,8 @@ provenance: provenance.yaml
 steps:
   population_sites:
     plan_sites:
-      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude]
+      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude,
+        dbnsfp, sift4g, degeneracy, chain, source_genome]
       uses: [settings]
       outputs:
         plan: work/plan.pickle
@@ -36,7 +37,8 @@ steps:
         batch_sites: work/sites/{batch}.arrow
         batch_counts: work/counts/{batch}.pickle
     gather_sites:
-      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf]
+      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, dbnsfp, sift4g, degeneracy, chain,
+        source_genome]
       needs: [plan, batch_sites, batch_counts]
       uses: [settings]
       outputs:
@@ -63,6 +65,7 @@ steps:
         correlations: correlations.tsv
         pooled: pooled.tsv
         genes: genes.tsv
+        coverage: coverage.tsv
         summary: summary.txt
     predict_mk:
       given: [sites, functional]
@@ -101,6 +104,7 @@ steps:
         enrichment: enrichment.tsv
         genes: genes.tsv
         linear: linear.tsv
+        coverage: coverage.tsv
         summary: summary.txt
     plot_groups:
       needs: [contrasts, estimates, bootstrap, spectra, balance, distributions, enrichment, genes]
@@ -260,6 +264,22 @@ steps:
         truth: truth.tsv
         true_counts: true_counts.tsv
         summary: summary.txt
+    simulate_databases:
+      design: clade
+      uses: [settings, seed]
+      outputs:
+        source_genome: relative/genome.fa
+        source_annotation: relative/genes.gff3
+        chain: relative/to_reference.chain
+        dbnsfp: relative/dbnsfp.txt.gz
+        genetic_map: relative/genetic_map.txt
+        neutral_regions: relative/neutral.bed
+        track: relative/conservation.bedGraph
+        residues: relative/exposure.tsv.gz
+        tissues: relative/tissues.tsv
+        edges: relative/interactions.tsv
+        gene_sets: relative/pathways.gmt
+        id_map: relative/symbols.tsv
     simulate_alignments:
       design: clade
       uses: [settings, seed]

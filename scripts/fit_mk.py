@@ -11,6 +11,4 @@ if TYPE_CHECKING:
 with job(snakemake.log[0], snakemake.rule):
     step = snakemake.params.step
     result = run(Inputs(**step["inputs"]), Settings(**step["settings"]), step["seed"])
-    write_results(
-        {key: vars(result)[key] for key in dict(snakemake.output.items())}, snakemake.output
-    )
+    write_results(vars(result), snakemake.output)

@@ -12,6 +12,7 @@ import yaml
 from tests.benchmarks import measure
 from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
 from tests.benchmarks.expression import expression, expression_scale
+from tests.benchmarks.groups import groups
 from tests.benchmarks.jobs import best_lnl, make, totals
 from tests.benchmarks.lifting import dbnsfp, lifting
 from tests.benchmarks.measure import ADAPTRACE, flags, show
@@ -115,6 +116,7 @@ def main():
         mk_regression,
         counting,
         scale,
+        groups,
         lifting,
         dbnsfp,
         branch_site,

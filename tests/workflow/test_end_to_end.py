@@ -34,7 +34,18 @@ def test_demo_recovers_what_was_planted(tmp_path):
         .dropna(subset="verdict")
     )
     assert set(verdicts.query("verdict == 'established'")["term"]) == {"expression", "tau"}
-    assert (results / "report.html").read_text().count("data:image/png") == 16
+    borrowed = table(results / "demo_features/coefficients.tsv").query("model == 'multiple'")
+    assert set(borrowed.query("verdict == 'established'")["term"]) == {"expression", "tau"}
+    built = table(results / "demo_features/genes.tsv").set_index("gene").query("status == 'ok'")
+    planted = table(results / "demo_study/gene_features.tsv").set_index("gene").loc[built.index]
+    assert all((built[name] - planted[name]).abs().max() < 1e-4 for name in ("expression", "tau"))
+    assert built["recombination"].corr(planted["recombination"]) > 0.95
+    assert (
+        len(built) == table(results / "demo_features/coverage.tsv")["genes_covered"].min() == 1110
+    )
+    contrasts = table(results / "demo_groups/contrasts.tsv").set_index("contrast")["q_value"]
+    assert contrasts["tau"] < 0.05 < contrasts["hubs_matched"]
+    assert (results / "report.html").read_text().count("data:image/png") == 26
     calls = table(results / "demo_codons/recovery.tsv").set_index("selection")["n_significant"]
     assert calls["positive"] >= 9
     assert calls["none"] + calls["relaxed"] <= 1

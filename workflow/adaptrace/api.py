@@ -25,6 +25,7 @@ from adaptrace.config.methods import METHODS
 from adaptrace.config.validation import Problems
 from adaptrace.demo.alignments import write_alignments
 from adaptrace.demo.clade import write_study
+from adaptrace.demo.databases import write_databases
 from adaptrace.demo.expression import write_expression
 from adaptrace.demo.settings import n_batches
 from adaptrace.errors import UserError, examples
@@ -76,8 +77,8 @@ def mk_regression(
     configuration's `inputs.features`, and `features` the setting of that name. With
     `predict_sites`, the result also has omega_a for each functional site.
 
-    The result has the frames `fits`, `coefficients`, `maxima`, `features`, `correlations`, `pooled`
-    and `genes`, and the text `summary`.
+    The result has the frames `fits`, `coefficients`, `maxima`, `features`, `correlations`,
+    `pooled`, `genes` and `coverage`, and the text `summary`.
 
     >>> fit = mk_regression(sites=flies, feature_sources={"tau": "genes.tsv"})
     """
@@ -101,7 +102,8 @@ def mk_groups(*, seed: int | None = None, **arguments: object) -> groups.MkGroup
     `counts`. `features` says where features come from, as `inputs.features` does.
 
     The result has the frames `contrasts`, `estimates`, `bootstrap`, `spectra`, `members`,
-    `balance`, `distributions`, `enrichment`, `genes` and `linear`, and the text `summary`.
+    `balance`, `distributions`, `enrichment`, `genes`, `linear` and `coverage`, and the text
+    `summary`.
 
     >>> found = mk_groups(counts="genes.tsv", contrasts={
     ...     "hubs": {"feature": "degree", "high": 10, "low": 1, "match": ["expression", "tau"]}})
@@ -240,6 +242,7 @@ def simulate(
         claim(folder, "simulate", targets)
         if settings.design == "clade":
             write_study(settings, seed, paths)
+            write_databases(settings, seed, paths)
             write_alignments(settings, seed, paths)
             write_expression(settings, seed, paths)
         elif settings.design in SIMULATIONS:

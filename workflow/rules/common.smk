@@ -5,6 +5,7 @@ from pathlib import Path
 from adaptrace.config.loading import load
 from adaptrace.config.steps import Steps
 from adaptrace.errors import UserError
+from adaptrace.features.settings import SITE_SOURCES
 from adaptrace.jobs import logged_errors
 
 ENVIRONMENT = "../../envs/environment.yaml"
@@ -27,6 +28,12 @@ def memory(base_mb, step=None, per_input_mb=0):
     """More for larger inputs, and more again on each retry."""
     needed = base_mb + int(per_input_mb * step.input_mb if step else 0)
     return lambda wildcards, attempt: needed * attempt
+
+
+def regression_mb(step):
+    """Features of sites give the regression a row per site in place of one per gene."""
+    sources = step.params["step"]["inputs"]["features"].values()
+    return 8000 if any(source[key] for source in sources for key in SITE_SOURCES) else 1000
 
 
 def shown(step):

@@ -13,7 +13,7 @@ for step in steps.named("fit_mk"):
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(1000, step, per_input_mb=4),
+            mem_mb=memory(regression_mb(step), step, per_input_mb=4),
         params:
             **step.params,
         script:
@@ -35,7 +35,7 @@ for step in steps.named("predict_mk"):
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(1000, step, per_input_mb=4),
+            mem_mb=memory(regression_mb(step), step, per_input_mb=4),
         params:
             **step.params,
         script:

@@ -20,6 +20,28 @@ for step in steps.named("simulate_clade"):
             "../../scripts/simulate_clade.py"
 
 
+for step in steps.named("simulate_databases"):
+
+    rule:
+        """Write a second genome, its chain, and what databases would know of it."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(2000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_databases.py"
+
+
 for step in steps.named("simulate_mk"):
 
     rule:

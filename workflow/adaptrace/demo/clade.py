@@ -25,14 +25,25 @@ _CALLS_PER_BLOCK = 4_000_000
 log = logging.getLogger(__name__)
 
 
+def study_genes(settings: Settings, seed: int) -> pd.DataFrame:
+    return draw_genes(settings, np.random.default_rng([seed, 0]))
+
+
+def contig_layout(
+    genes: pd.DataFrame, number: int, settings: Settings, seed: int
+) -> tuple[Layout, np.random.Generator]:
+    """The same for every step that asks, and the generator from which its variants follow."""
+    rng = np.random.default_rng([seed, 1 + number])
+    return lay_out(genes, settings.spacer, rng), rng
+
+
 def write_study(settings: Settings, seed: int, paths: Mapping[str, Path | str]) -> None:
     """`paths` has the keys of the step `simulate_clade`."""
-    genes = draw_genes(settings, np.random.default_rng([seed, 0]))
+    genes = study_genes(settings, seed)
     contigs = list(genes.groupby("contig", sort=False))
 
     def layout_of(number: int) -> tuple[Layout, np.random.Generator]:
-        rng = np.random.default_rng([seed, 1 + number])
-        return lay_out(contigs[number][1], settings.spacer, rng), rng
+        return contig_layout(contigs[number][1], number, settings, seed)
 
     # The VCF header needs every length first; laying out twice keeps one contig in memory.
     lengths = {name: len(layout_of(number)[0].bases) for number, (name, _) in enumerate(contigs)}
@@ -56,9 +67,9 @@ def write_study(settings: Settings, seed: int, paths: Mapping[str, Path | str]) 
             layout, rng = layout_of(number)
             variation = vary(own, layout, settings, rng)
             counts.append(variation.counts)
-            files["reference"].write(_fasta(name, LETTERS[layout.bases]))
-            files["ancestor"].write(_fasta(name, variation.ancestor))
-            files["annotation"].write("".join(_gff(name, own, layout.exons)).encode())
+            files["reference"].write(fasta_record(name, LETTERS[layout.bases]))
+            files["ancestor"].write(fasta_record(name, variation.ancestor))
+            files["annotation"].write("".join(gff_rows(name, own, layout.exons)).encode())
             files["callable"].write(
                 "".join(
                     f"{name}\t{a}\t{b}\n" for a, b in zip(*variation.callable, strict=True)
@@ -83,12 +94,12 @@ def write_study(settings: Settings, seed: int, paths: Mapping[str, Path | str]) 
     )
 
 
-def _fasta(name: str, letters: Bytes) -> bytes:
+def fasta_record(name: str, letters: Bytes) -> bytes:
     lines = np.insert(letters, np.arange(_LINE_LENGTH, len(letters), _LINE_LENGTH), ord("\n"))
     return f">{name}\n".encode() + lines.tobytes() + b"\n"
 
 
-def _gff(contig: str, genes: pd.DataFrame, exons: pd.DataFrame) -> Iterator[str]:
+def gff_rows(contig: str, genes: pd.DataFrame, exons: pd.DataFrame) -> Iterator[str]:
     """A gene with four exons also has an isoform that lacks the last."""
     rows = exons[["start", "end", "phase"]].to_numpy()
     for gene, pieces in zip(

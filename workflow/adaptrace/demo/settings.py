@@ -20,6 +20,7 @@ _KEYS = {
         "missing_rate",
         "alignments",
         "expressed",
+        "annotated",
     },
     "mk_regression": {"replicates", "sites"},
     "branch_site": {"replicates"},
@@ -54,6 +55,8 @@ class Settings(Section):
     """`clade`: how many of the genes also get a codon alignment of ten species."""
     expressed: Annotated[int, Field(ge=1, le=100_000)] = 600
     """`clade`: how many also get expression values in those species."""
+    annotated: Annotated[int, Field(ge=20, le=100_000)] = 1200
+    """`clade`: how many also are in a second genome, with its dbNSFP-style table and tracks."""
     replicates: Annotated[int, Field(ge=1, le=10_000)] = 10
     """Data sets per experiment of a paper. `branch_site` takes five times as many for its nulls."""
     sites: Annotated[int, Field(ge=1000, le=100_000_000)] = 10_000_000
