@@ -96,6 +96,14 @@ def test_degree_counts_distinct_partners(tmp_path, header):
     assert (join.listed, join.unmatched, "unlisted: zero" in join.caution) == (4, 1, True)
 
 
+def test_the_columns_of_an_edge_list(tmp_path):
+    assert values(tmp_path, edges=",from,to\n1,a,b\n2,a,c\n") == [2, 1, 1, NAN]
+    edges = "from\tkind\tto\n" + "a\tpp\tb\n" * 60
+    assert values(tmp_path, edges=edges, edge_columns="from,to") == [1, 1, NAN, NAN]
+    with pytest.raises(UserError, match=r"(?s)share no id.*kind, pp.*edge_columns"):
+        values(tmp_path, edges=edges)
+
+
 def test_membership_is_unknown_for_a_gene_that_the_id_map_lacks(tmp_path):
     keys = {
         "gene_sets": "One set\tS1\tA\tZ\nOther\tS2\tB2\n",

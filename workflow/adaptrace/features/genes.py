@@ -10,7 +10,9 @@ from adaptrace.features.expression import expression_statistic, read_levels, tis
 from adaptrace.features.joins import Join, Matched, without_version
 from adaptrace.features.settings import SET_STATISTICS, FeatureSource
 from adaptrace.formats.gene_sets import read_gene_list, read_gene_sets
-from adaptrace.formats.tables import GENE_COLUMNS, MISSING, Table, read_rows, read_table
+from adaptrace.formats.tables import GENE_COLUMNS, MISSING, Table, read_rows, read_table, sniff
+
+_FEW_EDGES = 50
 
 
 class GeneFeature(NamedTuple):
@@ -168,15 +170,24 @@ def _members(source: FeatureSource) -> "tuple[pd.DataFrame, pd.Series[str]]":
 def _degrees(source: FeatureSource, genes: "pd.Series[str]") -> "pd.Series[float]":
     """Distinct partners, whichever way round a pair is listed. A gene may be its own partner."""
     assert source.edges is not None
-    if source.edge_columns:
-        table = read_table(source.edges, source.edge_columns)
-        columns = [table.require(column) for column in source.edge_columns]
+    header = sniff(source.edges).names
+    # R and pandas put an unnamed column of row numbers first.
+    named = source.edge_columns or (header[1:3] if len(header) > 2 and not header[0] else None)
+    if named:
+        table = read_table(source.edges, named)
+        columns = [table.require(column) for column in named]
     else:
         table = read_rows(source.edges)
         columns = list(table.cells.columns[:2])
     one, other = (without_version(table.text(column)) for column in columns)
     pairs = pd.DataFrame({"id": pd.concat([one, other]), "partner": pd.concat([other, one])})
-    if not source.edge_columns:
+    if not named:
+        if len(one) > _FEW_EDGES and not one.isin(other).any():
+            raise UserError(
+                f"The first two columns of {source.edges} share no id.\n"
+                f"  first: {examples(one.unique(), 3)}\n  second: {examples(other.unique(), 3)}\n"
+                "Name the two columns of partners in `edge_columns`."
+            )
         # The first row is a header if neither of its words is met anywhere else.
         elsewhere = pd.concat([one[1:], other[1:], without_version(genes)])
         if not (source.id_map or elsewhere.isin([one.iloc[0], other.iloc[0]]).any()):
