@@ -14,7 +14,7 @@ from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
 from tests.benchmarks.expression import expression, expression_scale
 from tests.benchmarks.groups import groups
 from tests.benchmarks.jobs import best_lnl, make, totals
-from tests.benchmarks.lifting import dbnsfp, lifting
+from tests.benchmarks.lifting import dbnsfp, lifted_study, lifting
 from tests.benchmarks.measure import ADAPTRACE, flags, show
 from tests.locations import GENE_TABLES, MTB, SHARED
 
@@ -119,6 +119,7 @@ def main():
         groups,
         lifting,
         dbnsfp,
+        lifted_study,
         branch_site,
         real_genes,
         branch_site_scale,

@@ -7,6 +7,7 @@ import shutil
 import time
 
 import numpy as np
+import yaml
 
 from tests.benchmarks import measure
 from tests.locations import GENOMES
@@ -119,3 +120,58 @@ def dbnsfp(_options, folder):
                 f"({tool:.2f} s), {ours / isal:.2f}x ISA-L ({isal:.2f} s) (must 2x)",
                 flush=True,
             )
+
+
+def _write_study(folder, genes, seed):
+    """A simulated study, and a bigWig with a score for each base of its second genome."""
+    import pybigtools  # noqa: PLC0415
+
+    import adaptrace  # noqa: PLC0415
+    from adaptrace.formats.fasta import read_fasta  # noqa: PLC0415
+
+    sizes = {"genes": genes, "annotated": genes, "alignments": 1, "expressed": 1}
+    paths = adaptrace.simulate(folder, seed=seed, **sizes) | {"track": folder / "scores.bw"}
+    lengths = dict(sorted((s.name, len(s.letters)) for s in read_fasta(paths["source_genome"])))
+    rng = np.random.default_rng(seed)
+    scores = (
+        (contig, at, at + 1, score)
+        for contig, length in lengths.items()
+        for at, score in enumerate(rng.normal(size=length).round(2).tolist())
+    )
+    pybigtools.open(str(paths["track"]), "w").write(lengths, scores)
+    return {key: str(path) for key, path in paths.items()}
+
+
+def lifted_study(options, folder):
+    print(f"{options.genes:,} genes from dbNSFP through a chain, and six features, on one core")
+    paths = measure.elsewhere(_write_study, folder / "study", options.genes, options.seed)
+
+    def files(*keys):
+        return {key: paths[key] for key in keys}
+
+    tissues = {"expression": paths["tissues"], **files("id_map")}
+    features = {
+        "expression": tissues | {"statistic": "mean", "transform": "log"},
+        "tau": tissues | {"statistic": "tau"},
+        "degree": files("edges") | {"unlisted": "zero"},
+        "recombination": files("genetic_map", "chain") | {"window_kb": 5},
+        "mutation": files("neutral_regions", "reference", "ancestor", "chain"),
+        "score": files("track", "chain"),
+    }
+    steps = {
+        "sites": {
+            "method": "population_sites",
+            "inputs": files("reference", "vcf", "ancestor", "callable", "dbnsfp", "chain"),
+        },
+        "fit": {
+            "method": "mk_regression",
+            "inputs": {"sites": {"from": "sites"}, "features": features},
+            "settings": {"models": ["multiple"], "transform": "none"},
+        },
+    }
+    analyses = {}
+    for name, analysis in steps.items():
+        analyses[name] = analysis
+        (folder / "config.yaml").write_text(yaml.safe_dump({"analyses": analyses}))
+        words = [*measure.ADAPTRACE, "run", "config.yaml", "--cores", 1]
+        measure.show(f"whole command, {name}", measure.command(words, folder)[0])

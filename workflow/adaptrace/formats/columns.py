@@ -86,12 +86,15 @@ def _cut(text: Bytes, wanted: NDArray[np.bool_]) -> tuple[Bytes, int, bool]:
                 if at > stop:
                     return out[:0], n_lines, False
                 # Unsigned indices spare numba's test for negative ones.
-                while at < stop and text[np.uint64(at)] != _TAB:
-                    out[np.uint64(filled)] = text[np.uint64(at)]
-                    filled += is_wanted
-                    at += 1
-                out[filled] = _TAB
-                filled += is_wanted
+                if is_wanted:
+                    while at < stop and text[np.uint64(at)] != _TAB:
+                        out[np.uint64(filled)] = text[np.uint64(at)]
+                        filled, at = filled + 1, at + 1
+                    out[np.uint64(filled)] = _TAB
+                    filled += 1
+                else:
+                    while at < stop and text[np.uint64(at)] != _TAB:
+                        at += 1
                 at += 1
             out[filled - 1] = _NEWLINE
             differs = filled - first != first - previous

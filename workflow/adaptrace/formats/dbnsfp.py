@@ -99,7 +99,7 @@ def _layout(path: Path, assembly: str | None) -> tuple[dict[str, tuple[int, pa.D
                 f"{path} has no column '{names[0]}'. Its header starts: {examples(header)}.\n"
                 "Give the tab-separated variant files of dbNSFP 2 to 4, with their header line."
             )
-        columns[key] = places[0], pa.int64() if key == "position" else NAMES
+        columns[key] = places[0], {"position": pa.int64(), "name": pa.string()}.get(key, NAMES)
     return columns, number + 1
 
 
