@@ -126,7 +126,7 @@ def test_thinned_search_ends_at_the_full_data_maximum(monkeypatch):
     observations = from_sites(sites, neutral, "auto")
 
     def fit():
-        data = observations.data(observations.values, observations.at_neutral_sites, 1)
+        data = observations.data(dict.fromkeys(range(len(observations.names)), "none"), 1)[0]
         fitted = Model.of(data, local=False)
         best = search(fitted, 2, 1)[0].point
         return data.thinned, best, score_test(fitted, [best.coefficients], 0, 2)
