@@ -21,7 +21,8 @@ provenance: provenance.yaml
 steps:
   population_sites:
     plan_sites:
-      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude]
+      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude,
+        dbnsfp, sift4g, degeneracy, chain, source_genome]
       uses: [settings]
       outputs:
         plan: work/plan.pickle
@@ -36,7 +37,8 @@ steps:
         batch_sites: work/sites/{batch}.arrow
         batch_counts: work/counts/{batch}.pickle
     gather_sites:
-      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf]
+      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, dbnsfp, sift4g, degeneracy, chain,
+        source_genome]
       needs: [plan, batch_sites, batch_counts]
       uses: [settings]
       outputs:
@@ -63,6 +65,7 @@ steps:
         correlations: correlations.tsv
         pooled: pooled.tsv
         genes: genes.tsv
+        coverage: coverage.tsv
         summary: summary.txt
     predict_mk:
       given: [sites, functional]
@@ -85,6 +88,41 @@ steps:
         recovery: recovery.tsv
         recovery_figure: figures/recovery.png
         recovery_pdf: figures/recovery.pdf
+
+  mk_groups:
+    compare_groups:
+      inputs: [sites, counts, spectra, features, gene_sets]
+      uses: [settings, seed]
+      outputs:
+        contrasts: contrasts.tsv
+        estimates: estimates.tsv
+        bootstrap: bootstrap.tsv
+        spectra: spectra.tsv
+        members: members.tsv
+        balance: balance.tsv
+        distributions: distributions.tsv
+        enrichment: enrichment.tsv
+        genes: genes.tsv
+        linear: linear.tsv
+        coverage: coverage.tsv
+        summary: summary.txt
+    plot_groups:
+      needs: [contrasts, estimates, bootstrap, spectra, balance, distributions, enrichment, genes]
+      outputs:
+        contrasts_figure: figures/contrasts.png
+        contrasts_pdf: figures/contrasts.pdf
+        distributions_figure: figures/distributions.png
+        distributions_pdf: figures/distributions.pdf
+        quantiles_figure: figures/quantiles.png
+        quantiles_pdf: figures/quantiles.pdf
+        balance_figure: figures/balance.png
+        balance_pdf: figures/balance.pdf
+        enrichment_figure: figures/enrichment.png
+        enrichment_pdf: figures/enrichment.pdf
+        asymptotic_figure: figures/asymptotic.png
+        asymptotic_pdf: figures/asymptotic.pdf
+        genes_figure: figures/genes.png
+        genes_pdf: figures/genes.pdf
 
   branch_site:
     plan_branch_site:
@@ -226,6 +264,22 @@ steps:
         truth: truth.tsv
         true_counts: true_counts.tsv
         summary: summary.txt
+    simulate_databases:
+      design: clade
+      uses: [settings, seed]
+      outputs:
+        source_genome: relative/genome.fa
+        source_annotation: relative/genes.gff3
+        chain: relative/to_reference.chain
+        dbnsfp: relative/dbnsfp.txt.gz
+        genetic_map: relative/genetic_map.txt
+        neutral_regions: relative/neutral.bed
+        track: relative/conservation.bedGraph
+        residues: relative/exposure.tsv.gz
+        tissues: relative/tissues.tsv
+        edges: relative/interactions.tsv
+        gene_sets: relative/pathways.gmt
+        id_map: relative/symbols.tsv
     simulate_alignments:
       design: clade
       uses: [settings, seed]

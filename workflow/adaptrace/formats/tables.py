@@ -27,8 +27,11 @@ _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's err
 _FORMULA = r"^([=+\-@].)"
 _GUARDED = r"^'([=+\-@].)"
 # These are text even where they look like a number or like NA.
-_NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term"}
+_NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term", "factor", "other_factor"}
 _NAME_COLUMNS |= {
+    "contrast",
+    "collection",
+    "set",
     "foreground",
     "branch",
     "condition",
@@ -187,7 +190,17 @@ class Table:
 
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Table:
-    layout = sniff(path, expected)
+    return read_laid_out(path, sniff(path, expected))
+
+
+def read_rows(path: Path) -> Table:
+    """A table that may have no header: its first line is a row too, and columns are numbered."""
+    separator, header_line, names = sniff(path)
+    numbers = [str(n + 1) if any(names[n:]) else "" for n in range(len(names))]
+    return read_laid_out(path, Layout(separator, header_line - 1, numbers))
+
+
+def read_laid_out(path: Path, layout: Layout) -> Table:
     table, *more = islice(table_pieces(path, layout, MAX_CELLS // len(layout.names)), 2)
     if more:
         raise UserError(f"{path} has over {MAX_CELLS:,} cells.\nKeep only the columns you need.")
