@@ -96,6 +96,23 @@ analyses:
       tree: {from: demo_study}
       truth: {from: demo_study, output: selected_genes}
 
+  demo_loci:
+    method: simulate
+    settings: {design: gammamap, loci: 15}
+
+  demo_gammamap:
+    method: gammamap
+    inputs:
+      alignments: {from: demo_loci}
+      truth: {from: demo_loci}
+    settings:
+      lineages: [mel, sim, yak]
+      # A rougher sample than the default one, to keep the demo short.
+      chains: 2
+      warmup: 200
+      min_ess: 50
+      max_rhat: 1.05
+
   demo_expression:
     method: expression_modes
     inputs:

@@ -18,10 +18,11 @@ provenance: provenance.yaml
 #   caches     it keeps what later runs can reuse in `cache`, and is told the number of batches
 #   design     only for this value of the setting `design`
 #   given      only if one of these inputs is given
+#   on_request only if another analysis reads one of its outputs, or `outputs` names one
 steps:
   population_sites:
     plan_sites:
-      inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude,
+      inputs: &genome_files [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude,
         dbnsfp, sift4g, degeneracy, chain, source_genome]
       uses: [settings]
       outputs:
@@ -47,6 +48,12 @@ steps:
         filters: filters.tsv
         spectra: spectra.tsv
         summary: summary.txt
+    count_codons:
+      on_request: true
+      inputs: *genome_files
+      uses: [settings]
+      outputs:
+        codons: codons.parquet
     plot_sites:
       needs: [genes, filters, spectra]
       outputs:
@@ -171,6 +178,47 @@ steps:
       needs: [tests]
       outputs:
         recovery: recovery.tsv
+
+  gammamap:
+    sample_gammamap:
+      inputs: [alignments, populations, tree]
+      uses: [settings, seed]
+      outputs:
+        parameters: parameters.tsv
+        sites: sites.tsv
+        genes: genes.tsv
+        dfe: dfe.tsv
+        correlations: correlations.tsv
+        autocorrelation: autocorrelation.tsv
+        lineage_correlations: lineage_correlations.tsv
+        draws: draws.nc
+        summary: summary.txt
+        traces: work/traces.tsv
+    plot_gammamap:
+      needs: [parameters, sites, genes, dfe, correlations, autocorrelation, lineage_correlations, traces]
+      outputs:
+        dfe_figure: figures/dfe.png
+        dfe_pdf: figures/dfe.pdf
+        causes_figure: figures/causes.png
+        causes_pdf: figures/causes.pdf
+        genes_figure: figures/genes.png
+        genes_pdf: figures/genes.pdf
+        codons_figure: figures/codons.png
+        codons_pdf: figures/codons.pdf
+        autocorrelation_figure: figures/autocorrelation.png
+        autocorrelation_pdf: figures/autocorrelation.pdf
+        lineages_figure: figures/lineages.png
+        lineages_pdf: figures/lineages.pdf
+        traces_figure: figures/traces.png
+        traces_pdf: figures/traces.pdf
+    compare_gammamap:
+      given: [truth]
+      inputs: [truth]
+      needs: [parameters]
+      outputs:
+        recovery: recovery.tsv
+        recovery_figure: figures/recovery.png
+        recovery_pdf: figures/recovery.pdf
 
   expression_modes:
     plan_expression:
@@ -334,6 +382,13 @@ steps:
         tests_pdf: figures/tests.pdf
         site_calls_figure: figures/site_calls.png
         site_calls_pdf: figures/site_calls.pdf
+    simulate_gammamap:
+      design: gammamap
+      uses: [settings, seed]
+      outputs:
+        alignments: loci.zip
+        truth: truth.tsv
+        summary: summary.txt
     simulate_modes:
       design: expression_modes
       inputs: [tree]

@@ -123,7 +123,7 @@ def test_sampling_stops_when_it_has_converged(small, tmp_path):
     assert draws.is_converged
     assert draws.runs[0].sweeps < 2000
     assert draws.parameters[["ess", "ess_tail"]].min().min() >= 20
-    assert not list(tmp_path.iterdir())
+    assert_same(draws, sampler.sample(problem, checkpoint=tmp_path / "saved"))
 
 
 @pytest.mark.parametrize("killed_at", [-12, 25])

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from adaptrace.codon import experiments
@@ -35,6 +37,11 @@ from adaptrace.expression.gather import gather
 from adaptrace.expression.modes import Plan, run_tasks
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import write_results
+from adaptrace.gammamap.analysis import read_study
+from adaptrace.gammamap.experiments import write_flies
+from adaptrace.gammamap.packing import Problem
+from adaptrace.gammamap.sampler import sample
+from adaptrace.gammamap.tables import result_tables
 from adaptrace.mk import regression
 from adaptrace.mk import simulate as mk_simulate
 from adaptrace.mk.groups import analysis as groups
@@ -158,6 +165,46 @@ def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
 
 
 @dataclass(frozen=True)
+class GammaMap:
+    """The result tables of `gammamap`. Each array of `draws` is (chains, draws, ...)."""
+
+    parameters: pd.DataFrame
+    sites: pd.DataFrame
+    genes: pd.DataFrame
+    dfe: pd.DataFrame
+    correlations: pd.DataFrame
+    autocorrelation: pd.DataFrame
+    lineage_correlations: pd.DataFrame
+    traces: pd.DataFrame
+    summary: str
+    converged: bool
+    draws: dict[str, NDArray[np.float64]]
+
+
+def gammamap(
+    *,
+    seed: int | None = None,
+    threads: int = 1,
+    checkpoint: Path | str | None = None,
+    **arguments: object,
+) -> GammaMap:
+    """Estimate the distribution of fitness effects, and selection on each codon in each lineage.
+
+    Give `alignments` and `lineages`; or `populations`, from names to results of
+    `population_sites`. With a `checkpoint` path, a second call goes on where the first stopped.
+
+    The result has the frames `parameters`, `sites`, `genes`, `dfe` and those of correlations, the
+    text `summary`, `converged`, and `draws`, which `arviz.from_dict` takes as the posterior.
+
+    >>> flies = gammamap(alignments="loci/", lineages={"mel": "dmel_", "sim": "dsim_"}, threads=4)
+    """
+    with _prepared("gammamap", arguments) as (inputs, settings):
+        problem = Problem.of(read_study(inputs, settings, _seed(seed)), settings, _seed(seed))
+        draws = sample(problem, threads, Path(checkpoint) if checkpoint else None)
+        return GammaMap(**result_tables(draws), converged=draws.is_converged, draws=draws.arrays)
+
+
+@dataclass(frozen=True)
 class ExpressionModes:
     """The result tables of `expression_modes`."""
 
@@ -245,6 +292,8 @@ def simulate(
             write_databases(settings, seed, paths)
             write_alignments(settings, seed, paths)
             write_expression(settings, seed, paths)
+        elif settings.design == "gammamap":
+            write_flies(settings.loci, settings.scenario, seed, paths)
         elif settings.design in SIMULATIONS:
             write_results(
                 SIMULATIONS[settings.design](inputs.tree, settings.replicates, seed), paths
@@ -301,7 +350,7 @@ def _as_files(value: object, path: Path) -> object:
     if isinstance(value, dict):
         return {key: _as_files(item, path / quote(str(key), " ")) for key, item in value.items()}
     if isinstance(value, PopulationSites):
-        value.write_sites(path)
+        (value.write_codons if path.parent.name == "populations" else value.write_sites)(path)
         return path
     if isinstance(value, pd.Series):
         value = value.rename_axis("gene").to_frame(unquote(path.name))

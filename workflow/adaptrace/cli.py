@@ -132,7 +132,7 @@ def _pair(text: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     try:
         if equals:
-            return name, yaml.safe_load(value) if value.startswith("{") else value
+            return name, yaml.safe_load(value) if value.startswith(("{", "[")) else value
     except yaml.YAMLError:
         pass
     raise argparse.ArgumentTypeError(

@@ -87,3 +87,25 @@ for step in steps.named("plot_sites"):
             **step.params,
         script:
             "../../scripts/plot_sites.py"
+
+
+for step in steps.named("count_codons"):
+
+    rule:
+        """Count whole codons along each gene, for gammaMap."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(2500),
+        params:
+            **step.params,
+        script:
+            "../../scripts/count_codons.py"

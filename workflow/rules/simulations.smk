@@ -260,3 +260,25 @@ for step in steps.named("simulate_landscape"):
             **step.params,
         script:
             "../../scripts/simulate_landscape.py"
+
+
+for step in steps.named("simulate_gammamap"):
+
+    rule:
+        """Write loci simulated at the gammaMap paper's estimates."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(1500),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_gammamap.py"

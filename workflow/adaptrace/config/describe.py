@@ -17,6 +17,7 @@ from adaptrace.config.document import Document, defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.shipped import ROOT
 from adaptrace.features.settings import FeatureSource
+from adaptrace.gammamap.settings import Fixed, Priors
 from adaptrace.mk.groups.settings import Contrast
 
 
@@ -42,11 +43,13 @@ def _parts(annotation: Any) -> Iterator[Any]:
 
 def keys_of(model: type[BaseModel]) -> Iterator[Key]:
     for name, field in model.model_fields.items():
-        parts = list(_parts(field.annotation))
+        parts, default = list(_parts(field.annotation)), field.default
+        if isinstance(default, BaseModel):
+            parts, default = [dict[str, Any]], {}
         yield Key(
             name,
             " ".join((field.description or "").split()),
-            "" if field.is_required() or field.default is None else as_yaml(field.default),
+            "" if field.is_required() or field.default is None else as_yaml(default),
             field.is_required(),
             tuple(
                 choice for part in parts if get_origin(part) is Literal for choice in get_args(part)
@@ -79,7 +82,7 @@ def starter(method: str) -> str:
                 _explained(key), 100, initial_indent="      ## ", subsequent_indent="      ## "
             )
             if key.name in described.starter:
-                lines.append(f"      {key.name}: {described.starter[key.name]}")
+                lines.append(f"      {key.name}: {as_yaml(described.starter[key.name])}")
             else:
                 lines.append(f"      # {key.name}: {key.default}".rstrip())
     return "\n".join(lines) + "\n"
@@ -150,6 +153,9 @@ def reference() -> str:
                 "",
                 *_table(Contrast),
             ]
+        if name == "gammamap":
+            lines += ["### `settings.priors`", "", *_table(Priors)]
+            lines += ["### Each entry of `settings.fixed`", "", *_table(Fixed)]
         lines += ["### Outputs", "", "| key | path |", "|---|---|"]
         for step in defaults().steps[name].values():
             lines += [f"| `{key}` | `{path}` |" for key, path in step.results.items()]

@@ -72,6 +72,7 @@ class StepDeclaration(Section):
     caches: bool = False
     design: str | None = None
     given: list[str] = []
+    on_request: bool = False
 
     @property
     def results(self) -> dict[str, str]:

@@ -25,7 +25,12 @@ from adaptrace.errors import suggestion
 from adaptrace.settings import existing_files
 
 # The output that `{from: ANALYSIS}` means, where it is not the one named like the input.
-_USUAL_OUTPUT = {"counts": "genes", "table": "gene_table", "protein_rates": "fits"}
+_USUAL_OUTPUT = {
+    "counts": "genes",
+    "table": "gene_table",
+    "protein_rates": "fits",
+    "populations": "codons",
+}
 
 
 def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
@@ -63,6 +68,7 @@ def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
             name, entry, project, _Locator(project, name, folder, list(document.analyses)), problems
         )
     _check_order(project, problems)
+    _drop_unrequested(project, document)
     check_paths(project, problems)
     check_ownership(project, problems)
     problems.raise_any(source)
@@ -169,6 +175,23 @@ def _resolve_inputs(
         method.check(inputs, project.analyses[name].settings)
     except ValueError as error:
         problems.add(f"analyses.{name}", error)
+
+
+def _drop_unrequested(project: Project, document: Document) -> None:
+    """An output is requested by reading it, or by giving it a path."""
+    analyses = [analysis for analysis in project.analyses.values() if hasattr(analysis, "inputs")]
+    read = {path for analysis in analyses for path in analysis.files()}
+    for analysis in analyses:
+        placed = document.analyses[analysis.name].outputs or {}
+        for name, step in list(analysis.steps.items()):
+            is_wanted = any(key in placed or analysis.outputs[key] in read for key in step.outputs)
+            if step.on_request and not is_wanted:
+                del analysis.steps[name]
+                record = analysis.steps["record"]
+                needs = [key for key in record.needs if key not in step.outputs]
+                analysis.steps["record"] = record.model_copy(update={"needs": needs})
+                for key in step.outputs:
+                    del analysis.outputs[key]
 
 
 def _check_order(project: Project, problems: Problems) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from adaptrace.codon import settings as codon
 from adaptrace.demo import settings as demo
 from adaptrace.expression import settings as expression
+from adaptrace.gammamap import settings as gammamap
 from adaptrace.mk import settings as mk
 from adaptrace.mk.groups import settings as groups
 from adaptrace.population import settings as population
@@ -64,6 +65,13 @@ METHODS = {
         codon.Settings,
         {"alignments": "alignments/", "tree": "species.nwk"},
         batches=codon.n_batches,
+    ),
+    "gammamap": Method(
+        "estimate selection on each codon in each lineage, from polymorphism and divergence",
+        gammamap.Inputs,
+        gammamap.Settings,
+        {"alignments": "alignments/", "lineages": {"mel": "dmel_", "sim": "dsim_", "yak": "dyak_"}},
+        gammamap.check,
     ),
     "expression_modes": Method(
         "find genes whose expression is constrained, or has shifted in some lineages",

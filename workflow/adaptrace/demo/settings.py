@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from adaptrace.codon import settings as codon
+from adaptrace.gammamap.settings import Scenario
 from adaptrace.mk import settings as mk
 from adaptrace.settings import InputFile, Section
 
@@ -24,6 +25,7 @@ _KEYS = {
     },
     "mk_regression": {"replicates", "sites"},
     "branch_site": {"replicates"},
+    "gammamap": {"loci", "scenario"},
     "expression_modes": {"replicates"},
     "expression_landscape": {"replicates"},
 }
@@ -36,9 +38,15 @@ class Inputs(Section):
 
 class Settings(Section):
     design: Literal[
-        "clade", "mk_regression", "branch_site", "expression_modes", "expression_landscape"
+        "clade",
+        "mk_regression",
+        "branch_site",
+        "gammamap",
+        "expression_modes",
+        "expression_landscape",
     ] = "clade"
-    """`clade` writes the raw files of a study; the others run that method's paper's experiments."""
+    """`clade` writes the raw files of a study, and `gammamap` loci at that paper's estimates; the
+    others run that method's paper's experiments."""
     genes: Annotated[int, Field(ge=20, le=100_000)] = 1200
     """`clade`: coding genes, of about 500 codons each."""
     samples: Annotated[int, Field(ge=2, le=1000)] = 18
@@ -61,6 +69,11 @@ class Settings(Section):
     """Data sets per experiment of a paper. `branch_site` takes five times as many for its nulls."""
     sites: Annotated[int, Field(ge=1000, le=100_000_000)] = 10_000_000
     """`mk_regression`: sites of each class per data set."""
+    loci: Annotated[int, Field(ge=1, le=10_000)] = 100
+    """`gammamap`: loci, of 210 codons on average."""
+    scenario: Scenario = "model"
+    """`gammamap`: draw from the model itself, or evolve a Wright-Fisher population that has loose
+    linkage (`constant`), tight linkage, growth or a bottleneck."""
 
     @model_validator(mode="after")
     def _keys_of_this_design(self) -> Self:

@@ -30,6 +30,9 @@ _GUARDED = r"^'([=+\-@].)"
 _NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term", "factor", "other_factor"}
 _NAME_COLUMNS |= {
     "contrast",
+    "locus",
+    "lineage",
+    "other_lineage",
     "collection",
     "set",
     "foreground",
@@ -43,7 +46,6 @@ _NAME_COLUMNS |= {
     "sample",
     "taxon",
     "sequence",
-    "lineage",
 }
 
 

@@ -60,7 +60,9 @@ def between_lineages(study: Study, classes: Floats) -> pd.DataFrame:
             (tips[first], tips[second], CLASSES[i], CLASSES[j], value)
             for (i, j), value in np.ndenumerate(found)
         ]
-    return pd.DataFrame(rows, columns=["lineage", "other", "gamma", "other_gamma", "correlation"])
+    return pd.DataFrame(
+        rows, columns=["lineage", "other_lineage", "gamma", "other_gamma", "correlation"]
+    )
 
 
 def between_genes(genes: pd.DataFrame) -> pd.DataFrame:

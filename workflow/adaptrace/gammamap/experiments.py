@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from adaptrace.formats.files import atomic
+from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.tables import write_table
 from adaptrace.gammamap import forward
 from adaptrace.gammamap.model import GAMMAS, named_parameters
@@ -105,12 +105,13 @@ def write_alignments(study: Study, path: Path | str, rng: np.random.Generator) -
             archive.writestr(zipfile.ZipInfo(f"{locus}.fa"), "".join(lines), zipfile.ZIP_DEFLATED)
 
 
-def write_flies(n_loci: int, scenario: str, seed: int, paths: Mapping[str, Path | str]) -> str:
-    """`paths` has the keys `loci` and `loci_truth`. Returns a line that describes them."""
+def write_flies(n_loci: int, scenario: str, seed: int, paths: Mapping[str, Path | str]) -> None:
+    """`paths` has the keys of the step `simulate_gammamap`."""
     drawn, truth = simulate_flies(n_loci, scenario, seed)
-    write_alignments(drawn.study, paths["loci"], np.random.default_rng(seed))
-    write_table(truth, paths["loci_truth"])
-    return (
+    write_alignments(drawn.study, paths["alignments"], np.random.default_rng(seed))
+    write_table(truth, paths["truth"])
+    write_text(
+        paths["summary"],
         f"{n_loci:,} loci with {drawn.study.starts[-1]:,} codons in {', '.join(LINEAGES.tips)}, at "
-        f"the estimates of Wilson et al. (2011). Scenario: {scenario}.\n"
+        f"the estimates of Wilson et al. (2011). Scenario: {scenario}.\n",
     )

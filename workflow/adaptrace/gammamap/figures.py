@@ -8,6 +8,10 @@ from matplotlib.figure import Figure
 from adaptrace.errors import examples
 from adaptrace.gammamap import gene_plots, plots
 from adaptrace.gammamap.convergence import unconverged
+from adaptrace.gammamap.settings import CLASSES
+
+_OF_SITES = "codon p_positive p_viable mean_gamma p_positive_anywhere sequences dn ds pn ps"
+SITE_NUMBERS = [*_OF_SITES.split(), *(f"p_gamma_{gamma}" for gamma in CLASSES)]
 
 
 def figures(tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Figure]]:

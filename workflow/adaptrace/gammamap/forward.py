@@ -1,4 +1,4 @@
-"""A Wright-Fisher population with linkage and changes of size, both of which the model leaves out."""
+"""A Wright-Fisher population with what the model leaves out: linkage, and changes of size."""
 
 import numpy as np
 

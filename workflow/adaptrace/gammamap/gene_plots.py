@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 from adaptrace.gammamap.plots import lineages_of, panels
 from adaptrace.plotting import BLUE, GREY, ORANGE, RED, short_labels, styled
 
-SITE_COLUMNS = ["codon", "p_positive", "dn", "ds", "pn", "ps"]
 _MARKS = {
     "dn": ("replacing substitution", RED, "v", 1.22),
     "ds": ("silent substitution", GREY, "v", 1.22),

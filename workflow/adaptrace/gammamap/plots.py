@@ -100,7 +100,7 @@ def autocorrelation(table: pd.DataFrame) -> Figure:
 @styled()
 def between_lineages(table: pd.DataFrame) -> Figure:
     """The paper's table 2, for the first pairs of lineages."""
-    pairs = list(table.groupby(["lineage", "other"], sort=False))[:3]
+    pairs = list(table.groupby(["lineage", "other_lineage"], sort=False))[:3]
     figure, (row,) = panels(1, len(pairs), 3.9, 3.3)
     limit = np.nanmax([0.1, table["correlation"].abs().max()])
     for (names, own), axes in zip(pairs, row, strict=True):
@@ -129,7 +129,8 @@ def traces(table: pd.DataFrame, parameters: pd.DataFrame) -> Figure:
         for chain, draws in own.groupby("chain"):
             axes.plot(draws["sweep"], draws["value"], color=PALETTE[chain % len(PALETTE)], lw=0.4)
         row = known.loc[key]
-        title = f"{key[1]}, {short_labels([key[0]], 14)[0]}\nESS {row['ess']:.0f}, R-hat {row['rhat']:.3f}"
+        title = f"{key[1]}, {short_labels([key[0]], 14)[0]}\n"
+        title += f"ESS {row['ess']:.0f}, R-hat {row['rhat']:.3f}"
         axes.set_title(title, size=8, color="black" if row["status"] == "ok" else RED)
         axes.tick_params(labelsize=7)
     for axes in grid.flat[len(groups) :]:

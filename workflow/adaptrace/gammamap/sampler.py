@@ -62,9 +62,7 @@ def sample(problem: Problem, threads: int = 1, checkpoint: Path | None = None) -
             _report(draws, check)
             if draws.is_converged:
                 break
-    if saved and draws.is_converged:
-        saved.path.unlink(missing_ok=True)
-    elif saved:
+    if saved:
         saved.save(runs)
     return draws
 

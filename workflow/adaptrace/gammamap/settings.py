@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from adaptrace.settings import GeneticCode, InputFile, InputFiles, Names, Section, in_any_case
 
@@ -82,10 +82,12 @@ class Fixed(Section):
 
 class Settings(Section):
     lineages: Annotated[
-        dict[str, Annotated[Names, Field(min_length=1)]], BeforeValidator(_by_name)
+        dict[str, Annotated[Names, Field(min_length=1)]],
+        BeforeValidator(_by_name),
+        WithJsonSchema({"type": ["object", "array", "string"]}),
     ] = {}
     """Each lineage's name, and text found in the names of its sequences or of its files, in any
-    letter case. Default: the names of the tree's tips."""
+    letter case; or just a list of such names. Default: the names of the tree's tips."""
     ignore_sequences: Names = []
     """Leave out the sequences whose names hold any of these texts."""
     loci: Names | None = None

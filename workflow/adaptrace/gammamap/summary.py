@@ -71,7 +71,8 @@ def _cautions(draws: Draws) -> list[str]:
     if study.starts[-1] < _FEW_CODONS and (draws.problem.prior.is_free[:, -1]).any():
         lines.append(
             f"Caution: with under {_FEW_CODONS:,} codons the DFE is mostly its prior, which makes "
-            "two in five mutations beneficial. Add loci, or set `fixed` or `priors` from a larger study."
+            "two in five mutations beneficial. Add loci, or set `fixed` or `priors` from a "
+            "larger study."
         )
     for key, bounds in (("theta", priors.theta), ("T", priors.T), ("kappa", priors.kappa)):
         if np.median(draws.arrays[key], axis=(0, 1)).max() > 0.8 * bounds[1]:

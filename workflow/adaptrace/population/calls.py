@@ -51,7 +51,7 @@ def read_calls(
     )
     slots: Counter[int] = Counter()
     for source in group.sources:
-        for batch, intervals in _batches(chunk, source):
+        for batch, intervals in record_batches(chunk, source):
             if group is plan.population and min_call_rate == 0:
                 _require_reference_calls(source, batch)
             slots |= Counter(_add_batch(plan, chunk, source, batch, intervals, settings, tally))
@@ -104,7 +104,9 @@ def _text(column: pa.StringArray) -> Text:
     return Text(np.frombuffer(offsets, np.int32, len(column) + 1), np.frombuffer(letters, np.uint8))
 
 
-def _batches(chunk: Chunk, source: Source) -> Iterator[tuple[pa.RecordBatch, NDArray[np.intp]]]:
+def record_batches(
+    chunk: Chunk, source: Source
+) -> Iterator[tuple[pa.RecordBatch, NDArray[np.intp]]]:
     """The records on the chunk's genes, each batch with the coding intervals that it is for."""
     starts, ends = chunk.coding
     # Contigs that the user did not ask for are never read, so a fault on them stops nothing.

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from adaptrace.formats.files import atomic
 from adaptrace.formats.sites import SCHEMA, write_sites
+from adaptrace.population.codon_samples import write_codons
 from adaptrace.population.count import Counted, count_chunk
 from adaptrace.population.gather import Tables, gather
 from adaptrace.population.plan import Chunk, Plan, make_plan
@@ -28,6 +29,7 @@ class PopulationSites(Tables):
 
     batches: list[pa.RecordBatch]
     contigs: dict[str, int]
+    arguments: tuple[Inputs, Settings]
 
     @cached_property
     def sites(self) -> pd.DataFrame:
@@ -37,6 +39,10 @@ class PopulationSites(Tables):
     def write_sites(self, path: Path | str) -> None:
         """Write `sites.parquet`, which `mk_regression` takes as `sites`."""
         write_sites(path, self.batches, self.genes, self.contigs)
+
+    def write_codons(self, path: Path | str) -> None:
+        """Read the files again for `codons.parquet`, which `gammamap` takes in `populations`."""
+        write_codons(*self.arguments, path)
 
 
 def _count(
@@ -55,6 +61,7 @@ def run(inputs: Inputs, settings: Settings) -> PopulationSites:
         **vars(gather(plan, list(parts), inputs, settings)),
         batches=list(batches),
         contigs=plan.lengths,
+        arguments=(inputs, settings),
     )
 
 

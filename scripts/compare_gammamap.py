@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from adaptrace.formats.tables import read_result, write_table
+from adaptrace.gammamap import plots
+from adaptrace.gammamap.recovery import recovery
+from adaptrace.jobs import job
+from adaptrace.plotting import save
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0], snakemake.rule):
+    output, truth = snakemake.output, Path(snakemake.params.step["inputs"]["truth"])
+    table = recovery(read_result(snakemake.input.parameters), truth)
+    write_table(table, output.recovery)
+    save(plots.recovery(table), [output.recovery_figure, output.recovery_pdf])
