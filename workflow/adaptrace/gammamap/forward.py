@@ -73,7 +73,7 @@ def evolve(
         now, later, fitness, next_fitness = later, now, next_fitness, fitness
         if generation % _GENERATIONS_BETWEEN_CHECKS == 0:
             _switch_ancestors(now[: sizes[generation]], ancestral, effects, protein, fitness)
-    return now[: sizes[-1]].copy()
+    return np.ascontiguousarray(now[: sizes[-1]])
 
 
 @kernel

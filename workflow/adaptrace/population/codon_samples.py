@@ -51,7 +51,7 @@ def _rows(plan: Plan, chunks: list[Chunk], settings: Settings) -> Iterator[list[
     for number, chunk in enumerate(chunks, 1):
         log.info("Counting the codons of region %d of %d", number, len(chunks))
         codons = read_codons(chunk, settings)
-        is_usable = ~np.isin(codons.filters, _OF_THE_GENE).reshape(-1, 3).any(axis=1)
+        is_usable = np.isin(codons.filters, _OF_THE_GENE).reshape(-1, 3).sum(axis=1) == 0
         is_kept = chunk.filters == KEPT
         is_open = is_kept | np.isin(chunk.filters, _OF_THE_OUTGROUP)
         groups = {POPULATION: _sampled(plan, chunk, codons, plan.population, is_open, settings)}
