@@ -2,8 +2,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adaptrace.formats.tables import read_result, write_table
-from adaptrace.gammamap import plots
-from adaptrace.gammamap.recovery import recovery
+from adaptrace.gamma import plots
+from adaptrace.gamma.recovery import recovery
 from adaptrace.jobs import job
 from adaptrace.plotting import save
 

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from adaptrace.formats.tables import read_result
-from adaptrace.gammamap.figures import SITE_NUMBERS, figures
+from adaptrace.gamma.figures import SITE_NUMBERS, figures
 from adaptrace.jobs import job
 from adaptrace.plotting import save
 

@@ -2,11 +2,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adaptrace.formats.tables import write_results
-from adaptrace.gammamap.analysis import read_study
-from adaptrace.gammamap.packing import Problem
-from adaptrace.gammamap.sampler import sample
-from adaptrace.gammamap.settings import Inputs, Settings
-from adaptrace.gammamap.tables import result_tables
+from adaptrace.gamma.analysis import read_study
+from adaptrace.gamma.packing import Problem
+from adaptrace.gamma.sampler import sample
+from adaptrace.gamma.settings import Inputs, Settings
+from adaptrace.gamma.tables import result_tables
 from adaptrace.jobs import job
 
 if TYPE_CHECKING:

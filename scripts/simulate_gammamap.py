@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from adaptrace.gammamap.experiments import write_flies
+from adaptrace.gamma.experiments import write_flies
 from adaptrace.jobs import job
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ import yaml
 from tests.benchmarks import measure
 from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
 from tests.benchmarks.expression import expression, expression_scale
+from tests.benchmarks.gammamap import gammamap, gammamap_scale, mosquitoes
 from tests.benchmarks.groups import groups
 from tests.benchmarks.jobs import best_lnl, make, totals
 from tests.benchmarks.lifting import dbnsfp, lifted_study, lifting
@@ -125,6 +126,9 @@ def main():
         branch_site_scale,
         expression,
         expression_scale,
+        gammamap,
+        gammamap_scale,
+        mosquitoes,
     )
     benchmarks = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser("python -m tests.benchmarks")
@@ -136,6 +140,7 @@ def main():
     parser.add_argument("--fastcodeml", default=shutil.which("fast"), metavar="PATH")
     parser.add_argument("--alignments", type=int, default=3000, help="of the scan on both cores")
     parser.add_argument("--rscript", metavar="PATH", help="an Rscript that can load EvoGeneX")
+    parser.add_argument("--gcat", default=shutil.which("gcat"), metavar="PATH", help="gammaMap")
     parser.add_argument("--sites", type=int, default=10_000_000)
     parser.add_argument("--genes", type=int, default=23_500, help="of the largest genome")
     parser.add_argument("--seed", type=int, default=1)

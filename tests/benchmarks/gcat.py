@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from Bio import SeqIO
 
-from adaptrace.gammamap.settings import CLASSES
+from adaptrace.gamma.settings import CLASSES
 from tests.benchmarks import measure
 
 # The mix of moves of the program's own example, with steps widened to suit this posterior.

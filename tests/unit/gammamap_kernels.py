@@ -4,13 +4,13 @@ import numpy as np
 from numba import njit
 
 from adaptrace.formats.newick import one_tree
-from adaptrace.gammamap.arrays import Data, Work
-from adaptrace.gammamap.emissions import prepare, sample, transition
-from adaptrace.gammamap.model import N_CLASSES
-from adaptrace.gammamap.mutation import slot_for
-from adaptrace.gammamap.packing import pack, workspace
-from adaptrace.gammamap.study import Lineages, Locus, Study
-from adaptrace.gammamap.windows import forward, set_viable
+from adaptrace.gamma.arrays import Data, Work
+from adaptrace.gamma.emissions import prepare, sample, transition
+from adaptrace.gamma.model import N_CLASSES
+from adaptrace.gamma.mutation import slot_for
+from adaptrace.gamma.packing import pack, workspace
+from adaptrace.gamma.study import Lineages, Locus, Study
+from adaptrace.gamma.windows import forward, set_viable
 from adaptrace.stats.simd import WIDTH, Floats, put_row
 
 

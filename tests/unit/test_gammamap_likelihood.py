@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from numba import njit
 from scipy import integrate, special, stats
 
-from adaptrace.gammamap import model, polymorphism
-from adaptrace.gammamap.changes import polymorphisms, steps_between
-from adaptrace.gammamap.simulate import draw_samples
-from adaptrace.gammamap.windows import backward, forward, set_viable
+from adaptrace.gamma import model, polymorphism
+from adaptrace.gamma.changes import polymorphisms, steps_between
+from adaptrace.gamma.simulate import draw_samples
+from adaptrace.gamma.windows import backward, forward, set_viable
 from tests.unit.gammamap_kernels import over_windows, study_of, tables
 from tests.unit.gammamap_twin import GAMMAS, TRIPLETS, Twin, class_prior, counts_of
 

@@ -5,12 +5,12 @@ import logging
 import numpy as np
 import pytest
 
-from adaptrace.gammamap import chains, sampler
-from adaptrace.gammamap.checkpoints import Checkpoint
-from adaptrace.gammamap.convergence import diagnosed
-from adaptrace.gammamap.experiments import simulate_flies
-from adaptrace.gammamap.packing import Problem, workspace
-from adaptrace.gammamap.settings import Settings
+from adaptrace.gamma import chains, sampler
+from adaptrace.gamma.checkpoints import Checkpoint
+from adaptrace.gamma.convergence import diagnosed
+from adaptrace.gamma.experiments import simulate_flies
+from adaptrace.gamma.packing import Problem, workspace
+from adaptrace.gamma.settings import Settings
 from tests.unit.gammamap_kernels import study_of
 from tests.unit.gammamap_twin import GAMMAS, Twin, class_prior, counts_of
 
@@ -34,6 +34,8 @@ def sampled_classes(study, lengths, sweeps, p=P):
     run = chains.start(problem, 0)
     run.chain.log_theta[:] = np.log(THETA)
     run.advance(sweeps, problem, workspace(problem.data))
+    realised = np.mean(run.draws, axis=0)[-run.chain.realised.size :].reshape(-1, 12)
+    np.testing.assert_allclose(realised, run.chain.classes.mean(axis=1) / sweeps, atol=0.04)
     return run.chain.classes / sweeps, run.anywhere / sweeps * chains.TALLY_EVERY
 
 
@@ -122,7 +124,7 @@ def test_sampling_stops_when_it_has_converged(small, tmp_path):
     draws = sampler.sample(problem, checkpoint=tmp_path / "saved")
     assert draws.is_converged
     assert draws.runs[0].sweeps < 2000
-    assert draws.parameters[["ess", "ess_tail"]].min().min() >= 20
+    assert draws.parameters.query("status == 'ok'")[["ess", "ess_tail"]].min().min() >= 20
     assert_same(draws, sampler.sample(problem, checkpoint=tmp_path / "saved"))
 
 

@@ -7,7 +7,7 @@ from adaptrace.config.shipped import PACKAGE
 LAYERS = [
     {"batching", "errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
     {"population", "features"},
-    {"mk", "codon", "gammamap", "expression"},
+    {"mk", "codon", "gamma", "expression"},
     {"demo", "report", "config", "api", "cli", "__init__", "__main__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

@@ -12,11 +12,11 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from adaptrace.formats.newick import one_tree
-from adaptrace.gammamap.chains import RECORDED, start
-from adaptrace.gammamap.packing import Problem, known_values, workspace
-from adaptrace.gammamap.settings import CLASSES, Settings
-from adaptrace.gammamap.simulate import Truth, simulate
-from adaptrace.gammamap.study import Lineages
+from adaptrace.gamma.chains import RECORDED, start
+from adaptrace.gamma.packing import Problem, known_values, workspace
+from adaptrace.gamma.settings import CLASSES, Settings
+from adaptrace.gamma.simulate import Truth, simulate
+from adaptrace.gamma.study import Lineages
 
 PRIORS = {
     "T": (0.5, 20),
@@ -51,12 +51,12 @@ def replicate(n_lineages, seed, spectra=None):
     }
     rates = (np.exp(true[key]) for key in RECORDED[:3])
     truth = Truth(*rates, true["p"], true["dfe"])
-    study = simulate(lineages, truth, LENGTHS, SAMPLES[:n_lineages], rng).study
-    problem = Problem.of(study, SETTINGS, seed)
+    drawn = simulate(lineages, truth, LENGTHS, SAMPLES[:n_lineages], rng)
+    problem = Problem.of(drawn.study, SETTINGS, seed)
     run, work = start(problem, 0), workspace(problem.data, spectra)
     run.advance(N_DRAWS * THINNING, problem, work)
-    flat = np.concatenate([true[key].ravel() for key in RECORDED])
-    ranks = (np.array(run.draws[THINNING - 1 :: THINNING]) < flat).sum(axis=0)
+    flat = np.concatenate([true[key].ravel() for key in true])
+    ranks = (np.array(run.draws[THINNING - 1 :: THINNING])[:, : len(flat)] < flat).sum(axis=0)
     names = [
         *(f"theta {name} {i}" for name in lineages.branches for i in range(len(LENGTHS))),
         *(f"{key} {name}" for key in ("T", "kappa") for name in lineages.branches),

@@ -5,8 +5,8 @@ import pytest
 from Bio import SeqIO
 
 import adaptrace
-from adaptrace.gammamap.analysis import read_study
-from adaptrace.gammamap.settings import Inputs, Settings
+from adaptrace.gamma.analysis import read_study
+from adaptrace.gamma.settings import Inputs, Settings
 from tests.gammamap_cases import DATA, MOSQUITOES, one_locus, reference
 from tests.unit.gammamap_kernels import locus_log_likelihood, tables
 from tests.unit.gammamap_twin import GAMMAS, TRIPLETS, Twin, counts_of

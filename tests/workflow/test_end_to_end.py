@@ -47,7 +47,7 @@ def test_demo_recovers_what_was_planted(tmp_path):
     assert contrasts["tau"] < 0.05 < contrasts["hubs_matched"]
     assert (results / "report.html").read_text().count("data:image/png") == 34
     truth = table(results / "demo_gammamap/recovery.tsv")
-    assert set(truth["status"]) == {"ok"}
+    assert set(truth["status"]) == {"ok", "derived"}
     assert truth["covered"].mean() > 0.6
     calls = table(results / "demo_codons/recovery.tsv").set_index("selection")["n_significant"]
     assert calls["positive"] >= 9

@@ -37,11 +37,11 @@ from adaptrace.expression.gather import gather
 from adaptrace.expression.modes import Plan, run_tasks
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import write_results
-from adaptrace.gammamap.analysis import read_study
-from adaptrace.gammamap.experiments import write_flies
-from adaptrace.gammamap.packing import Problem
-from adaptrace.gammamap.sampler import sample
-from adaptrace.gammamap.tables import result_tables
+from adaptrace.gamma.analysis import read_study
+from adaptrace.gamma.experiments import write_flies
+from adaptrace.gamma.packing import Problem
+from adaptrace.gamma.sampler import sample
+from adaptrace.gamma.tables import result_tables
 from adaptrace.mk import regression
 from adaptrace.mk import simulate as mk_simulate
 from adaptrace.mk.groups import analysis as groups

@@ -17,7 +17,7 @@ from adaptrace.config.document import Document, defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.shipped import ROOT
 from adaptrace.features.settings import FeatureSource
-from adaptrace.gammamap.settings import Fixed, Priors
+from adaptrace.gamma.settings import Fixed, Priors
 from adaptrace.mk.groups.settings import Contrast
 
 

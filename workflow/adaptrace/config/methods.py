@@ -8,7 +8,7 @@ from typing import Any
 from adaptrace.codon import settings as codon
 from adaptrace.demo import settings as demo
 from adaptrace.expression import settings as expression
-from adaptrace.gammamap import settings as gammamap
+from adaptrace.gamma import settings as gammamap
 from adaptrace.mk import settings as mk
 from adaptrace.mk.groups import settings as groups
 from adaptrace.population import settings as population

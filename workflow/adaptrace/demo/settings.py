@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from adaptrace.codon import settings as codon
-from adaptrace.gammamap.settings import Scenario
+from adaptrace.gamma.settings import Scenario
 from adaptrace.mk import settings as mk
 from adaptrace.settings import InputFile, Section
 
@@ -72,8 +72,9 @@ class Settings(Section):
     loci: Annotated[int, Field(ge=1, le=10_000)] = 100
     """`gammamap`: loci, of 210 codons on average."""
     scenario: Scenario = "model"
-    """`gammamap`: draw from the model itself, or evolve a Wright-Fisher population that has loose
-    linkage (`constant`), tight linkage, growth or a bottleneck."""
+    """`gammamap`: draw from the model, with or without beneficial classes; or evolve a
+    Wright-Fisher population that has loose linkage (`constant`), tight linkage,
+    growth or a bottleneck."""
 
     @model_validator(mode="after")
     def _keys_of_this_design(self) -> Self:
