@@ -3,14 +3,17 @@
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
+from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.mk.groups.asymptotic import fit_asymptotes
 from adaptrace.mk.groups.compare import compare, permutation_test
 from adaptrace.mk.groups.estimators import rates, variances, with_products
+from adaptrace.mk.groups.genes import Genes
 from adaptrace.mk.groups.split import Groups
 from adaptrace.stats.fisher import fisher_exact
 from adaptrace.stats.matching import UNMATCHED, nearest_controls, propensity
@@ -114,14 +117,15 @@ def test_p_values_equal_those_of_full_enumeration(test, design, strata):
 def test_the_bootstrap_has_the_delta_methods_spread_and_keeps_pairs_together():
     counts = np.tile(counts_of(300), (2, 1))
     members = np.arange(600), np.arange(600) < 300
+    genes = Genes(pd.DataFrame(counts, columns=COUNT_COLUMNS), pd.DataFrame())
     apart = compare(
-        Groups("a", "plain", *members, np.zeros(600, int)), counts, 4000, "difference", 1
+        Groups("a", "plain", *members, np.zeros(600, int)), genes, 4000, "difference", 1
     )
     se = np.sqrt(plain_variances(counts[:300])[1])
     assert apart.draws["high"].omega_a.std() == pytest.approx(se, rel=0.05)
     assert apart.row["difference_upper"] == pytest.approx(1.96 * np.sqrt(2) * se, rel=0.08)
     paired = compare(
-        Groups("a", "matched", *members, np.arange(600) % 300), counts, 400, "difference", 1
+        Groups("a", "matched", *members, np.arange(600) % 300), genes, 400, "difference", 1
     )
     assert paired.row["difference_lower"] == paired.row["difference_upper"] == 0
     assert paired.row["p_value"] == 1

@@ -80,7 +80,8 @@ def test_halves_within_deciles():
     assert list(table.index) == ["c", *(f"c:{n}" for n in range(1, 11))]
     assert table.at["c", "omega_a_high"] == pytest.approx(omega_a(GENES[is_high]))
     assert table.at["c:3", "omega_a_low"] == pytest.approx(omega_a(GENES[~is_high & (decile == 3)]))
-    assert list(table["q_value"]) == pytest.approx(stats.false_discovery_control(table["p_value"]))
+    sound = table.query("status == 'ok'")
+    assert list(sound["q_value"]) == pytest.approx(stats.false_discovery_control(sound["p_value"]))
     assert table.at["c", "p_value"] < 0.05 < table["p_value"].median()
 
 
@@ -112,6 +113,36 @@ def test_matching_balances_and_the_caliper_bounds_each_pair():
     assert list(found.balance["standardized_difference"]) == pytest.approx(shifts / treated.std())
     assert "unbalanced in causal" in loose.summary
     assert "unbalanced" not in found.summary
+
+
+@pytest.mark.parametrize(
+    ("rule", "remedy"),
+    [
+        ({"match": "causal"}, {"caliper": 0.05}),
+        ({"within": "causal", "quantiles": 2}, {"quantiles": 20}),
+    ],
+)
+def test_groups_that_stay_confounded_are_no_finding(rule, remedy):
+    genes = simulate_genes(np.random.default_rng(2), 4000, 0.08, 0.014, gene_sd=0.3)
+    rule = {"feature": "null"} | rule
+    found = run(counts=genes, contrasts={"c": rule, "plain": "causal"})
+    table = found.contrasts.set_index("contrast")
+    assert table.at["c", "status"] == "unbalanced"
+    assert table.at["c", "p_value"] < 0.05
+    assert table.loc["c", ["q_value", "q_alpha"]].isna().all()
+    assert table.at["c", "confounding"] == pytest.approx(table.at["c", "difference"], rel=0.4)
+    assert table.at["plain", "q_value"] == table.at["plain", "p_value"]
+    assert "no finding" in found.summary
+    figure = dict(draw_all(vars(found)))["contrasts"]
+    assert figure.axes[0].get_xlabel().startswith("unbalanced")
+    assert run(rule | remedy, genes).contrasts.at[0, "status"] == "ok"
+
+
+def test_balance_of_a_feature_that_the_high_group_shares():
+    genes = GENES.assign(label=GENES.eval("flag == 1 and degree > 2") * 1)
+    found = run({"feature": "label", "match": "flag"}, genes)
+    assert (found.balance["standardized_difference"] > 0.1).all()
+    assert found.contrasts.at[0, "status"] == "unbalanced"
 
 
 def test_a_logarithm_changes_the_matching_but_not_the_thresholds():
@@ -365,7 +396,9 @@ def test_sparse_data_give_a_p_value_or_a_reason():
         except UserError:
             continue
         is_ok = found.contrasts["status"] == "ok"
-        assert (found.contrasts["p_value"].between(1 / 200, 1) == is_ok).all()
+        is_tested = is_ok | (found.contrasts["status"] == "unbalanced")
+        assert (found.contrasts["p_value"].between(1 / 200, 1) == is_tested).all()
+        assert (found.contrasts["q_value"].notna() == is_ok).all()
         assert not any(
             np.isinf(table.select_dtypes(float)).any(axis=None)
             for table in vars(found).values()

@@ -44,7 +44,7 @@ def _confounded(genes, rng, intercept=-2.0):
 class Scenario(NamedTuple):
     label: object  # makes the column `label` from the genes and a generator
     contrast: dict
-    expected: str  # level, rejection, or "" for a figure that is only shown
+    expected: str  # level; at most, where unbalanced replicates are set aside; or rejection
     effect: float = 0.0  # extra functional substitutions in labelled genes, per neutral one
 
 
@@ -58,8 +58,14 @@ SCENARIOS = {
     "confounded, unmatched": Scenario(_confounded, SET, "rejection"),
     "confounded, matched": Scenario(_confounded, MATCHED, "level"),
     "confounded, within deciles": Scenario(_confounded, SET | {"within": "causal"}, "level"),
-    "confounded, few controls, matched": Scenario(_COMMON, MATCHED, ""),
-    "confounded, few controls, caliper": Scenario(_COMMON, MATCHED | {"caliper": 0.1}, "level"),
+    "confounded, within halves": Scenario(
+        _confounded, SET | {"within": "causal", "quantiles": 2}, "at most"
+    ),
+    "confounded, fewer controls, matched": Scenario(
+        partial(_confounded, intercept=-1.15), MATCHED, "at most"
+    ),
+    "confounded, few controls, matched": Scenario(_COMMON, MATCHED, "at most"),
+    "confounded, few controls, caliper": Scenario(_COMMON, MATCHED | {"caliper": 0.05}, "level"),
     "real effect, matched": Scenario(_confounded, MATCHED, "rejection", 0.25),
 }
 ON_REAL_GENES = {
@@ -84,22 +90,24 @@ def replicate(genes_of, scenario, seed):
     genes = Genes(table, table)
     with threadpool_limits(1):
         groups = split("contrast", Contrast(**scenario.contrast), genes).groups
-        row = compare(groups, genes.counts, RESAMPLES, "studentized", seed).row
+        row = compare(groups, genes, RESAMPLES, "studentized", seed).row
         p_paper = permutation_test(groups, genes.counts, RESAMPLES, "difference", rng)[1]
+    is_sound = row["status"] == "ok"
     row = pd.Series(row).reindex(["p_value", "p_alpha", "difference_lower", "difference_upper"])
     return {
-        "rejected": row["p_value"] <= LEVEL,
-        "alpha": row["p_alpha"] <= LEVEL,
-        "paper": p_paper <= LEVEL,
+        "rejected": is_sound and row["p_value"] <= LEVEL,
+        "alpha": is_sound and row["p_alpha"] <= LEVEL,
+        "paper": is_sound and p_paper <= LEVEL,
         "interval_misses_0": row["difference_lower"] > 0 or row["difference_upper"] < 0,
-        "untested": pd.isna(row["p_value"]),
+        "untested": not is_sound,
     }
 
 
 def holds(expected, rejected, replicates):
     """A level holds if the rate is within 99.9% of what an exact test would give."""
     lowest, highest = np.divide(binom.interval(0.999, replicates, LEVEL), replicates)
-    return {"level": lowest <= rejected <= highest, "rejection": rejected > 0.5, "": True}[expected]
+    limits = {"level": (lowest, highest), "at most": (0, highest), "rejection": (0.5, 1)}[expected]
+    return limits[0] <= rejected <= limits[1]
 
 
 def main():

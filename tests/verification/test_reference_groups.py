@@ -77,6 +77,7 @@ def test_asymptoticmks_own_sample(shared):
         "random 15%, matched",
         "confounded, unmatched",
         "confounded, matched",
+        "confounded, few controls, matched",
         "real effect, matched",
     ],
 )

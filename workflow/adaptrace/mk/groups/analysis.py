@@ -55,7 +55,7 @@ def analyse(genes: Genes, settings: Settings, seed: int) -> MkGroups:
     ]
     tested = [groups for own, _ in splits for groups in (own.groups, *own.quantiles)]
     comparisons = [
-        compare(groups, genes.counts, settings.resamples, settings.test, seed) for groups in tested
+        compare(groups, genes, settings.resamples, settings.test, seed) for groups in tested
     ]
     per_gene = gene_tests(genes)
     linear, per_gene["residual"] = linear_regression(

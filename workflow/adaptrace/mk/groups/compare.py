@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from adaptrace.mk.groups.confounding import confounding
 from adaptrace.mk.groups.estimators import Rates, rates, variances, with_products
+from adaptrace.mk.groups.genes import Genes
 from adaptrace.mk.groups.split import GROUPS, Groups
 from adaptrace.stats.fdr import q_values
 from adaptrace.stats.linear import Floats
@@ -17,7 +19,7 @@ MOST_UNDEFINED = 0.025  # of the bootstrap samples; beyond it, a 95% interval ma
 COLUMNS = [
     *("contrast", "omega_a_high", "omega_a_low", "p_value", "q_value", "status", "design"),
     *("n_high", "n_low", "difference", "difference_lower", "difference_upper"),
-    *("alpha_high", "alpha_low", "p_alpha", "q_alpha"),
+    *("alpha_high", "alpha_low", "p_alpha", "q_alpha", "confounding"),
 ]
 
 
@@ -39,8 +41,8 @@ def interval(draws: Floats) -> tuple[float, float]:
     return float(lower), float(upper)
 
 
-def compare(groups: Groups, counts: Floats, resamples: int, test: str, seed: int) -> Comparison:
-    """counts: (all genes, 6)."""
+def compare(groups: Groups, genes: Genes, resamples: int, test: str, seed: int) -> Comparison:
+    counts = genes.counts
     row: dict[str, object] = {"contrast": groups.name, "design": groups.design}
     both = groups.weighted(counts)
     estimates = {label: rates(own.sum(axis=0)) for label, own in zip(GROUPS, both, strict=True)}
@@ -61,6 +63,10 @@ def compare(groups: Groups, counts: Floats, resamples: int, test: str, seed: int
         groups, counts, resamples, test, stream(seed, groups.name, "permutation")
     )
     status = "no_variation" if pd.isna(row["p_value"]) else "ok"
+    if status == "ok" and groups.held:
+        held = genes.covariates(list(groups.held), groups.rows)
+        row["confounding"], is_unbalanced = confounding(groups, counts, held)
+        status = "unbalanced" if is_unbalanced else status
     return Comparison(row | {"status": status}, draws)
 
 
@@ -100,9 +106,10 @@ def permutation_test(
 
 
 def contrast_table(comparisons: list[Comparison]) -> pd.DataFrame:
-    """All rows are one family for the false discovery rate."""
+    """All sound tests are one family for the false discovery rate."""
     table = pd.DataFrame([comparison.row for comparison in comparisons], columns=COLUMNS)
+    sound = table.where(table["status"] == "ok")
     return table.assign(
-        q_value=q_values(table["p_value"].to_numpy(float)),
-        q_alpha=q_values(table["p_alpha"].to_numpy(float)),
+        q_value=q_values(sound["p_value"].to_numpy(float)),
+        q_alpha=q_values(sound["p_alpha"].to_numpy(float)),
     )

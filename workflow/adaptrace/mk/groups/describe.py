@@ -21,12 +21,13 @@ DISTRIBUTION_COLUMNS = ["contrast", "group", "feature", "unit", "n", "mean", *BO
 def balance(split: Split, contrast: Contrast, genes: Genes) -> Iterator[Row]:
     """Differences are in SDs of the high group before matching, so that both stages compare."""
     for name in contrast.match:
-        spread = None
+        spread = 0.0
         for stage, groups in (("before", split.candidates), ("after", split.groups)):
             high, low = (genes.covariates([name], rows)[:, 0] for _, rows in groups)
             with np.errstate(all="ignore"):
                 of_high, of_low = (np.sum((v - v.mean()) ** 2) / (len(v) - 1) for v in (high, low))
-                spread = np.sqrt(of_high) if spread is None else spread
+                # A high group of equal values, such as one category, has no spread of its own.
+                spread = spread or np.sqrt(of_high if np.ptp(high) else of_low)
                 shift, ratio = finite(
                     np.array([(high.mean() - low.mean()) / spread, of_high / of_low])
                 )

@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adaptrace.mk.groups.summary import BALANCED, LEVEL, enriched
+from adaptrace.mk.groups.confounding import BALANCED
+from adaptrace.mk.groups.summary import LEVEL, enriched
 from adaptrace.plotting import BLUE, GREY, RED, say, short_labels, styled
 
 COLOURS = {"low": BLUE, "high": RED}
@@ -48,7 +49,7 @@ def violins(contrasts: pd.DataFrame, bootstrap: pd.DataFrame) -> Figure:
     figure, grid = panels(len(shown), "No groups were compared.", (2.5, 3), 4)
     for axes, row in zip(grid, shown.to_dict("records"), strict=False):
         axes.set_title(title(row["contrast"]))
-        if row["status"] != "ok":
+        if row["status"] not in ("ok", "unbalanced"):
             say(axes, f"Not tested: {row['status']}")
             continue
         own = bootstrap[bootstrap["contrast"] == row["contrast"]]
@@ -62,9 +63,8 @@ def violins(contrasts: pd.DataFrame, bootstrap: pd.DataFrame) -> Figure:
             axes.plot(place, row[f"omega_a_{group}"], "o", color="black", ms=4)
         _label_groups(axes, {group: row[f"n_{group}"] for group in COLOURS}, "genes")
         note = ", matched" if row["design"] == "matched" else ""
-        axes.set(
-            ylabel="omega_a", xlabel=f"p = {row['p_value']:.2g}, q = {row['q_value']:.2g}{note}"
-        )
+        test = f"p = {row['p_value']:.2g}, q = {row['q_value']:.2g}{note}"
+        axes.set(ylabel="omega_a", xlabel=test if row["status"] == "ok" else "unbalanced: no test")
     return figure
 
 

@@ -33,6 +33,7 @@ class Groups:
     rows: Indices
     is_high: Mask
     strata: Indices
+    held: tuple[str, ...] = ()  # the features that the design is to hold equal
 
     def __iter__(self) -> Iterator[tuple[str, Indices]]:
         return zip(GROUPS, (self.rows[self.is_high], self.rows[~self.is_high]), strict=True)
@@ -102,7 +103,8 @@ def split(name: str, contrast: Contrast, genes: Genes) -> Split:
     _require_both(name, contrast, values[rows], genes.table["gene"][rows], is_high, is_low)
     kept = is_high | is_low
     leave_out(rows[~kept], "between_groups")
-    groups = candidates = Groups(name, "plain", rows[kept], is_high[kept], strata[kept])
+    held = (contrast.within,) if contrast.within else tuple(contrast.match)
+    groups = candidates = Groups(name, "plain", rows[kept], is_high[kept], strata[kept], held)
     scores, quantiles = np.full(len(status), np.nan), []
     if contrast.within:
         quantiles = [
@@ -201,7 +203,8 @@ def _require_both(
 
 
 def _part(groups: Groups, name: str, design: str, chosen: Mask) -> Groups:
-    return Groups(name, design, groups.rows[chosen], groups.is_high[chosen], groups.strata[chosen])
+    own = groups.rows[chosen], groups.is_high[chosen], groups.strata[chosen]
+    return Groups(name, design, *own, groups.held)
 
 
 def _with_both_groups(groups: Groups) -> Groups:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from adaptrace.errors import examples, tally
+from adaptrace.mk.groups.confounding import BALANCED
 
 LEVEL = 0.05
-BALANCED = 0.1  # the customary limit on a standardised difference
 
 
 def summarise(
@@ -45,15 +45,21 @@ def _contrasts(contrasts: pd.DataFrame) -> Iterator[str]:
             continue
         sizes = f"{row.n_high:,} against {row.n_low:,} genes"
         sizes = f"{row.n_high:,} pairs" if row.design == "matched" else sizes
-        if row.status != "ok":
-            yield f"  {row.contrast} ({sizes}): not tested ({row.status})."
-            continue
-        verdict = "higher" if row.difference > 0 else "lower"
-        yield (
-            f"  {row.contrast} ({sizes}): omega_a {row.omega_a_high:.3g} against "
-            f"{row.omega_a_low:.3g}, p = {row.p_value:.2g}, q = {row.q_value:.2g}; "
-            f"{verdict if row.q_value <= LEVEL else 'no clear difference'}."
-        )
+        start = f"  {row.contrast} ({sizes}):"
+        both = f"omega_a {row.omega_a_high:.3g} against {row.omega_a_low:.3g}"
+        if row.status == "unbalanced":
+            yield (
+                f"{start} {both}; no finding, because the groups still differ in what was to be "
+                f"held equal. That alone predicts a difference of {row.confounding:.2g}."
+            )
+        elif row.status != "ok":
+            yield f"{start} not tested ({row.status})."
+        else:
+            verdict = "higher" if row.difference > 0 else "lower"
+            yield (
+                f"{start} {both}, p = {row.p_value:.2g}, q = {row.q_value:.2g}; "
+                f"{verdict if row.q_value <= LEVEL else 'no clear difference'}."
+            )
 
 
 def _enrichment(enrichment: pd.DataFrame) -> Iterator[str]:
@@ -79,6 +85,25 @@ def _gene_tests(genes: pd.DataFrame) -> str:
     )
 
 
+def _imbalances(contrasts: pd.DataFrame, balance: pd.DataFrame) -> Iterator[str]:
+    unbalanced = contrasts[contrasts["status"] == "unbalanced"]
+    for contrast, own in balance[balance["stage"] == "after"].groupby("contrast", sort=False):
+        sizes = own.set_index("feature")["standardized_difference"].abs()
+        worst = examples(sizes.index[(sizes > BALANCED) | (sizes == sizes.max())])
+        if contrast in unbalanced["contrast"].array:
+            yield (
+                f"Matching left {contrast} unbalanced in {worst}, so it has no q-value. Set a "
+                "`caliper` such as 0.05, or a narrower one."
+            )
+        elif sizes.max() > BALANCED:
+            yield f"The pairs of {contrast} still differ in {worst}, though no more than by chance."
+    if len(coarse := unbalanced["contrast"][unbalanced["design"] != "matched"]):
+        yield (
+            f"The feature held equal still differs within the quantiles of {examples(coarse)}, "
+            "which therefore have no q-value. Set more `quantiles`, or use `match`."
+        )
+
+
 def _cautions(
     tables: Mapping[str, pd.DataFrame], status: "pd.Series[str]", resamples: int
 ) -> Iterator[str]:
@@ -88,15 +113,8 @@ def _cautions(
     lacking = members[members["status"].astype(str).str.match("missing_feature|unknown_to")]
     if len(lacking):
         yield f"Genes without a value left these contrasts: {tally(lacking['contrast'])}."
-    uneven = balance[
-        (balance["stage"] == "after") & (balance["standardized_difference"].abs() > BALANCED)
-    ]
-    for contrast, own in uneven.groupby("contrast", sort=False):
-        yield (
-            f"Matching left {contrast} unbalanced in {examples(own['feature'])}, so it may still "
-            "be confounded. Set a narrower `caliper`, such as 0.1."
-        )
-    if contrasts["p_value"].count() / (resamples + 1) > LEVEL:
+    yield from _imbalances(contrasts, balance)
+    if contrasts["q_value"].count() / (resamples + 1) > LEVEL:
         yield "There are too few `resamples` for one contrast alone to pass among so many."
     if (contrasts[["omega_a_high", "omega_a_low"]][contrasts["design"] != "quantile"] < 0).any(
         axis=None
