@@ -27,6 +27,7 @@ print(time.process_time() - start)
 EXCERPTS = {
     "2.3": "dbNSFP2.3.test.txt.gz",
     "3.5a": "test_data_dbNSFP3.5a_GRCh37.txt.gz",
+    "4.9c": "test_data_dbNSFP4.9c_GRCh38.txt.gz",
 }
 CHROMOSOME_BYTES = 150_000_000
 
@@ -63,10 +64,31 @@ def lifting(options, folder):
             print(f"    liftover: {1e9 * peer:.0f} ns a site; ratio {peer / ours:.1f}x (must 1x)")
 
 
-def _write_table(path, excerpt, chromosomes):
-    """Real rows, so that the text compresses as the real file does, at new places."""
+def _read_excerpt(excerpt):
     with gzip.open(GENOMES / "dbnsfp" / excerpt, "rb") as stream:
         header, *rows = stream.read().splitlines(keepends=True)
+    return header, rows if excerpt != EXCERPTS["4.9c"] else _widened(header, rows[0])
+
+
+def _widened(header, example):
+    """Version 4's excerpt has six rows, so those of 3.5a stand in, with other rows' scores."""
+    older, rows = _read_excerpt(EXCERPTS["3.5a"])
+    names, older, example = (line.rstrip().split(b"\t") for line in (header, older, example))
+    rows = [row.rstrip().split(b"\t") for row in rows]
+    first_score, width = names.index(b"Ancestral_allele"), len(names)
+    places = [older.index(name) if name in older else None for name in names[:first_score]]
+    widened = []
+    for number, row in enumerate(rows):
+        cells = [example[n] if place is None else row[place] for n, place in enumerate(places)]
+        for shift in range(0, 4000, 1000):
+            cells += rows[(number + shift) % len(rows)][older.index(b"Ancestral_allele") :]
+        widened.append(b"\t".join(cells[:width]) + b"\n")
+    return widened
+
+
+def _write_table(path, excerpt, chromosomes):
+    """Real rows, so that the text compresses as the real file does, at new places."""
+    header, rows = _read_excerpt(excerpt)
     cells = [row.split(b"\t", 2) for row in rows]
     gaps = np.diff([int(position) for _, position, _ in cells], prepend=0)
     offsets = np.cumsum(np.where((gaps < 0) | (gaps > 1000), 1000, gaps)).tolist()

@@ -4,6 +4,7 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -63,6 +64,32 @@ def test_tables_give_back_every_codon_even_those_split_by_an_intron(tmp_path_fac
     assert as_lists(read_dbnsfp(table, None, 1)) == expected
     assert as_lists(read_dbnsfp(table, "hg19", 1))[0] == (np.array(expected[0]) + 1000).tolist()
     assert as_lists(read_sift(written(folder, "c1.txt", lines(sift_rows(*gene))))) == expected
+
+
+def test_sift_writes_na_for_no_gene_and_u_for_a_stop_inside_one(tmp_path):
+    sequence = "ATGTAGGCT" + "ATGAAAGCT"
+    rows = [
+        (*row[:5], "NA", row[6], row[7].replace("*", "U"), *row[8:])
+        for name, exon in (("t1", (0, 9)), ("t2", (9, 18)))
+        for row in sift_rows(sequence, [exon], "+", name, "NA")
+    ]
+    (part,) = read_sift(written(tmp_path, "c1.txt", lines(rows)))
+    assert part.transcripts["gene"].tolist() == ["t1", "t2"]
+    assert part.transcripts["name"].isna().all()
+    assert (len(part.positions), part.stops) == (5, 3)
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.lists(st.integers(0, 150), min_size=4, max_size=6), min_size=1, max_size=5),
+    st.sets(st.integers(1, 3)),
+)
+def test_columns_of_any_width_are_cut_out(tmp_path_factory, widths, places):
+    rows = [[f"r{n}", *(("abcdefg" * 30)[:w] for w in row)] for n, row in enumerate(widths)]
+    path = written(tmp_path_factory.getbasetemp(), "wide.txt", lines(rows))
+    wanted = {str(place): (place, pa.string()) for place in sorted({0, 4, *places})}
+    (table,) = columns.stream_columns(path, wanted)
+    assert table.to_pydict() == {name: [row[int(name)] for row in rows] for name in wanted}
 
 
 def test_a_split_four_fold_site_is_not_guessed_without_the_splice_rows(tmp_path):

@@ -19,6 +19,8 @@ _COLUMNS = {
     name: (place, pa.int64() if name in ("position", "residue") else pa.string())
     for place, name in enumerate(_NAMES.split())
 } | {"transcript": (3, NAMES)}
+_UNKNOWN = ("NA", "")
+_STOPS = ("*", "U")  # SIFT 4G writes U for a TAG inside a gene
 _BASE = ["owner", "residue", "position"]
 
 
@@ -51,14 +53,14 @@ def _alleles(
     rows = rows[(rows["region"] == "CDS") & (rows["ref"] != rows["new"])].dropna()
     rows = rows.astype({"position": np.int64, "residue": np.int64})
     for row in rows.drop_duplicates("transcript").itertuples():
-        known = (len(transcripts), row.gene or row.transcript, row.name or None)
-        transcripts.setdefault(row.transcript, known)
+        gene, name = (None if cell in _UNKNOWN else cell for cell in (row.gene, row.name))
+        transcripts.setdefault(row.transcript, (len(transcripts), gene or row.transcript, name))
     numbers = np.array([transcripts.get(t, (-1,))[0] for t in rows["transcript"].cat.categories])
     counts = rows.assign(
         owner=numbers[rows["transcript"].cat.codes],
         listed=1,
         silent=rows["ref_amino"] == rows["new_amino"],
-        stop=rows["ref_amino"] == "*",
+        stop=rows["ref_amino"].isin(_STOPS),
     )
     return counts.groupby(_BASE, as_index=False)[["listed", "silent", "stop"]].sum()
 
