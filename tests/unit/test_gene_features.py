@@ -115,10 +115,39 @@ def test_membership_is_unknown_for_a_gene_that_the_id_map_lacks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["a\nc\n", "Gene\r\n\r\na \r\nc", "a,c\n", "n\tgene\n1\ta\n2\tc\n", "a\t0.1\nc\t0.2\n"]
+    "text",
+    [
+        "a c\n",
+        '"","x"\n"1","a"\n"2","c"\n',
+        "x, a,\ny, c\n",
+        "a\nc\n",
+        "Gene\r\n\r\na \r\nc",
+        "a,c\n",
+        "n\tgene\n1\ta\n2\tc\n",
+        "a\t0.1\nc\t0.2\n",
+    ],
 )
 def test_forms_of_a_gene_list(tmp_path, text):
     assert values(tmp_path, gene_list=text) == [1, 0, 1, 0]
+
+
+def test_enrichrs_sets_need_no_suffix_and_lose_their_weights(tmp_path):
+    path = written(tmp_path, "sets.txt", "One\t\ta,1.0\tc,0.5\t\nTwo\t\tb,1.0\t\n")
+    found = gene_feature("x", FeatureSource(gene_sets=path, sets="One"), GENES)
+    assert found.values.tolist() == [1, 0, 1, 0]
+
+
+def test_a_set_that_loses_most_members_gets_a_caution(tmp_path):
+    found = gene_feature("x", source(tmp_path, gene_list="a\nTP53\nMYC\n"), GENES)
+    assert "2 of the 3 members" in found.join.caution
+
+
+def test_only_samples_and_genes_count_in_a_matrix(tmp_path):
+    text = "gene,name,liver,lung,skin,brain,Mean\na,A,1,3,<0.1,,2\nb,B,3,1,<0.1,,2\n"
+    keys = {"expression": text + "__no_feature,,96,0,1,,48\n", "per_million": True}
+    found = gene_feature("x", source(tmp_path, **keys, statistic="tau"), GENES)
+    assert found.values[:2].tolist() == pytest.approx([2 / 3] * 2)
+    assert found.join.caution.endswith("count as tissues: skin, brain.")
 
 
 def test_a_gene_with_two_values_through_an_id_map_has_none(tmp_path):

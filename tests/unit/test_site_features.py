@@ -42,6 +42,8 @@ MAPS = {
     + lines(("chr1", *m) for m in MARKERS),
     "IMPUTE": "position COMBINED_rate(cM/Mb) Genetic_Map(cM)\n" + lines(MARKERS, " "),
     "PLINK": lines((1, "rs1", cm, at) for at, _, cm in MARKERS),
+    "PLINK from R": lines((1, "rs1", cm, f"{at:.3e}") for at, _, cm in MARKERS),
+    "SHAPEIT 2": "pposition rrate gposition\n" + lines(MARKERS, " "),
     "SHAPEIT": "pos\tchr\tcM\n" + lines((at, 1, cm) for at, _, cm in MARKERS),
     "panMap": "Position(bp)\tRate(4Ner/kb)\tMap(4Ner)\tFiltered\n"
     + lines((at, rate, 1000 * cm, 0) for at, rate, cm in MARKERS),
@@ -53,6 +55,12 @@ MAPS = {
 def test_a_window_has_the_rate_of_the_cumulative_map(tmp_path, form):
     rates = feature(tmp_path, 4000, genetic_map=MAPS[form], window_kb=1).values
     np.testing.assert_allclose(rates, np.repeat([4, 8, 8, NAN], 1000), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["chimp_Mar1_chr2a-cleaned.txt", "chromosome_maps.chr2a.txt"])
+def test_a_map_takes_its_chromosome_from_its_name(tmp_path, name):
+    source = FeatureSource(genetic_map=written(tmp_path, name, MAPS["panMap"]), window_kb=1)
+    assert site_feature("x", source, every_base(tmp_path, {"chr2A": 3000}), None).values[0] == 4
 
 
 def test_filtered_intervals_are_missing(tmp_path):
@@ -104,6 +112,25 @@ def test_absent_values_of_a_track_are_missing(tmp_path, text):
     assert values(tmp_path, 7, track=text or bigwig(tmp_path, ROWS, {"chr1": 7})) == SCORES
 
 
+@pytest.mark.parametrize("name", [(), ("window",)])
+def test_a_track_that_starts_with_a_long_gap_still_has_values(tmp_path, name):
+    text = lines([("chr1", 0, 1, *name, ".")] * 1100 + [("chr1", 1, 2, *name, 0.5)])
+    assert values(tmp_path, 3, track=text) == [NAN, 0.5, NAN]
+
+
+def test_what_a_track_lists_as_missing_is_never_zero(tmp_path):
+    text = "chr1\t0\t2\tNA\nchr1\t1\t3\t0.5\n"
+    assert values(tmp_path, 4, track=text, unlisted="zero") == [NAN, 0.5, 0.5, 0]
+    assert values(tmp_path, 4, track=text, window_kb=0.004) == [0.5] * 4
+
+
+def test_zeros_for_a_whole_contig_get_a_caution(tmp_path):
+    track = written(tmp_path, "x.bed", "chr1\t0\t2\nNC_2\t0\t2\n")
+    sites = every_base(tmp_path, {"chr1": 4, "chr2": 4})
+    found = site_feature("x", FeatureSource(track=track, unlisted="zero"), sites, None)
+    assert "lists nothing on chr2," in found.join.caution
+
+
 def test_regions_mark_sites_and_unaligned_sites_stay_unknown(tmp_path):
     chain = chain_text([("s", 0, 4, "chr1", 1, "+")], {"s": 9}, {"chr1": 6})
     keys = {"track": "s\t1\t3\n", "unlisted": "zero", "chain": chain}
@@ -141,6 +168,15 @@ def test_a_residue_gives_its_value_to_its_codon(tmp_path, annotation, expected, 
     assert values(tmp_path, 12, residues=table, annotation=annotation) == expected
 
 
+def test_residues_that_do_not_lift_are_counted(tmp_path):
+    keys = {
+        "residues": lines([("id", "residue", "rsa"), *(("t", n, n) for n in (1, 2, 3))]),
+        "annotation": exons("+", [(1, 9)]),
+        "chain": chain_text([("chr1", 0, 3, "chr1", 0, "+")], {"chr1": 20}, {"chr1": 9}),
+    }
+    assert feature(tmp_path, 9, **keys).join[:4] == ("residues", 3, 2, 0)
+
+
 FORWARD = chain_text([("1", 0, 10, "chr1", 0, "+")], {"1": 500}, {"chr1": 3000})
 BACKWARD = chain_text([("chr1", 0, 10, "1", 0, "+")], {"chr1": 3000}, {"1": 500})
 HAPMAP = MAPS["HapMap"].splitlines(keepends=True)
@@ -161,6 +197,7 @@ HAPMAP = MAPS["HapMap"].splitlines(keepends=True)
         ({"track": "NC_1\t0\t5\t1\n"}, r"(?s)share no contig.*NC_1.*chr1 \(3,000 bases\)"),
         ({"track": lines(ROWS) + "chr1\t7\t8\thigh\n"}, "'high' where a number"),
         ({"track": "chr1\tNA\t1\t5\n" + lines(ROWS)}, "line 1"),
+        ({"track": "chr1\t1\t1\t0.5\nchr1\t2\t2\t1\n"}, "cover no base, such as chr1 1 1"),
         ({"track": lines(ROWS) + "chr1\t7"}, "line 4"),
         ({"track": "chr1\t0\t5\t1\t2\n"}, "`column: 4` or `column: 5`"),
         (

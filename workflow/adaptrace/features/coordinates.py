@@ -10,7 +10,7 @@ from adaptrace.features.settings import FeatureSource
 from adaptrace.formats.chains import read_chain
 from adaptrace.formats.sites import SiteColumns
 from adaptrace.genetics.contigs import Aliases, Assembly
-from adaptrace.genetics.intervals import Keys, keys
+from adaptrace.genetics.intervals import Keys, contigs_of, keys
 from adaptrace.genetics.lifts import Lifted
 
 
@@ -61,6 +61,12 @@ class Coordinates:
         n_lifted = (parts.ends - parts.starts).sum()
         self._counts[1:] += (ends - starts).sum() - n_aligned, n_aligned - n_lifted
         return parts
+
+    def absent_contigs(self, places: Keys) -> list[str]:
+        """The contigs of some places in the file's genome that no block was on."""
+        numbers = np.setdiff1d(contigs_of(places[places >= 0]), self.assembly.numbers(self._reach))
+        names = list(self.assembly.lengths)
+        return [names[number] for number in numbers]
 
     def finish(self) -> Join:
         """Stop if the blocks were not of this assembly."""

@@ -12,15 +12,19 @@ from scipy.special import xlogy
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.features.joins import without_version
 from adaptrace.features.settings import SET_STATISTICS, FeatureSource
-from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_table
+from adaptrace.formats.tables import GENE_COLUMNS, MISSING, Table, folded, read_table
 
-# Numeric columns that counting programs put beside the samples.
+# Numeric columns that programs and people put beside the samples.
 _ANNOTATION = re.compile(
-    r"(gene_?|effective_?|transcript_?)?(start|end|length|width|strand|chr|chrom|chromosome|id)|entrez.*|"
+    r"(gene_?|effective_?|transcript_?)?(start|end|length|width|strand|chr|chrom|chromosome|id)"
+    r"|entrez.*|mean|median|average|sum|total|max|min|tau|"
 )
+# The rows in which HTSeq and STAR count reads that belong to no gene.
+_NO_GENE = r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
 _TISSUE_COLUMNS = ("tissue", "organ", "cell_type", "brain_region", "sample")
 _LEVEL_COLUMNS = ("nx", "ntpm", "tpm", "value", "expression", "level", "fpkm", "rpkm", "count")
 _MIN_MEASURED_SHARE = 0.25
+_STRAY_SHARE = 0.02  # of numbers among names, as when a spreadsheet takes some for dates
 _REPLICATE = re.compile(r"[\s._-]+rep(licate)?[\s._-]?\d+$", re.IGNORECASE)
 _NUMBERED = re.compile(r"[\s._-]+r?\d{1,2}$", re.IGNORECASE)
 
@@ -37,10 +41,13 @@ def read_levels(source: FeatureSource) -> Levels:
     gene_column = table.gene_column(source.gene_column)
     ids = without_version(table.text(gene_column))
     labels = [name for name in table.cells if folded(name) in _TISSUE_COLUMNS]
+    skipped: list[str] = []
     if labels and ids.duplicated().any() and not table.is_numeric(table.require(labels[0])):
         levels = _long(table, ids, source.column, by_sample=bool(source.samples))
     else:
-        levels = _wide(table, gene_column).set_axis(ids)
+        levels, skipped = _wide(table, gene_column)
+        levels = levels.set_axis(ids)
+    levels = levels[~levels.index.str.fullmatch(_NO_GENE)]
     if source.per_million:
         levels = levels / levels.sum().to_numpy() * 1e6
     names = list(levels.columns)
@@ -65,12 +72,18 @@ def read_levels(source: FeatureSource) -> Levels:
         )
     stems = Counter(_NUMBERED.sub("", tissue) for tissue in levels)
     alike = [tissue for tissue in levels if stems[_NUMBERED.sub("", tissue)] > 1]
-    caution = (
-        f"These columns of {table.path.name} count as different tissues: {examples(alike, 3)}. If "
-        "they are replicates, say so in `samples`."
-    )
-    is_doubtful = alike and not source.samples and source.statistic != "mean"
-    return Levels(levels, caution if is_doubtful else "")
+    cautions = []
+    if alike and not source.samples and source.statistic != "mean":
+        cautions.append(
+            f"These columns of {table.path.name} count as different tissues: {examples(alike, 3)}. "
+            "If they are replicates, say so in `samples`."
+        )
+    if skipped:
+        cautions.append(
+            f"These columns of {table.path.name} are empty or only partly numbers, and do not "
+            f"count as tissues: {examples(skipped, 3)}."
+        )
+    return Levels(levels, " ".join(cautions))
 
 
 def _levels_in(table: Table, column: str) -> "pd.Series[float]":
@@ -81,15 +94,24 @@ def _levels_in(table: Table, column: str) -> "pd.Series[float]":
     return levels
 
 
-def _wide(table: Table, gene_column: str) -> pd.DataFrame:
-    """Replicates may share a name, so each column is read as a table of its own."""
+def _wide(table: Table, gene_column: str) -> tuple[pd.DataFrame, list[str]]:
+    """The levels, and the columns left out that may be samples all the same.
+
+    Replicates may share a name, so each column is read as a table of its own.
+    """
     columns = [
         (name, Table(table.path, table.cells.iloc[:, [number]]))
         for number, name in enumerate(table.cells)
         if name != gene_column and not _ANNOTATION.fullmatch(folded(name))
     ]
     levels = [_levels_in(own, name).rename(name) for name, own in columns if own.is_numeric(name)]
-    return pd.concat([table.cells[[]], *levels], axis=1)
+    skipped = [n for n, own in columns if not own.is_numeric(n) and not _is_text(own.text(n))]
+    return pd.concat([table.cells[[]], *levels], axis=1), skipped
+
+
+def _is_text(cells: "pd.Series[str]") -> bool:
+    known = cells[~cells.str.lower().isin(MISSING)]
+    return bool(known.str.fullmatch(r"[<>]?\s?[\d.,]+").mean() < _STRAY_SHARE)
 
 
 def _long(

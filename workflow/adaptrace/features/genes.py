@@ -128,7 +128,13 @@ def _membership(source: FeatureSource, genes: "pd.Series[str]", where: str) -> G
     pairs = matched.pairs
     values = pairs["id"].isin(members["id"]).groupby(pairs["row"]).max().astype(float)
     chosen = members["id"].drop_duplicates()
-    join = Join("genes", len(chosen), int((~chosen.isin(pairs["id"])).sum()))
+    lost, caution = chosen[~chosen.isin(pairs["id"])], ""
+    if len(lost) > len(chosen) / 2 and source.path and not source.expression:
+        caution = (
+            f"{len(lost):,} of the {len(chosen):,} members in {source.path.name} name no gene of "
+            f"the analysis: {examples(lost, 3)}. Any that has another id there counts as no member."
+        )
+    join = Join("genes", len(chosen), len(lost), caution=caution)
     return GeneFeature(values.reindex(genes.index), join)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.errors import examples
 from adaptrace.features.coordinates import Coordinates
 from adaptrace.features.joins import Join
 from adaptrace.features.residues import read_residues
@@ -53,7 +54,11 @@ def site_feature(
         return _in_windows(blocks, coordinates, source, sites, MIN_WINDOW_SHARE)
     blocks, join = read_residues(name, source)
     coordinates = Coordinates(source, sites, lambda: (block.contig for block in blocks))
-    return SiteFeature(_at_sites(blocks, coordinates, source, sites).values, join)
+    values, bases = _at_sites(blocks, coordinates, source, sites)
+    unmatched, ambiguous = (round(lost / 3) for lost in (bases.unmatched, bases.ambiguous))
+    return SiteFeature(
+        values, join._replace(unmatched=join.unmatched + unmatched, ambiguous=ambiguous)
+    )
 
 
 def gene_means(
@@ -103,18 +108,29 @@ def _at_sites(
     order = np.argsort(sites.places, kind="stable")
     places = sites.places[order]
     totals, counts = np.zeros(len(places)), np.zeros(len(places), np.int32)
+    is_unknown = np.zeros(len(places), bool)
     for contig, starts, ends, values in blocks:
         parts = coordinates.lifted(contig, starts, ends)
         firsts, lasts = np.searchsorted(places, [parts.starts, parts.ends])
         under = order[ranges(firsts, lasts - firsts)]
-        np.add.at(totals, under, values[parts.rows].repeat(lasts - firsts))
+        own = values[parts.rows].repeat(lasts - firsts)
+        if (is_na := np.isnan(own)).any():
+            is_unknown[under[is_na]] = True
+            under, own = under[~is_na], own[~is_na]
+        np.add.at(totals, under, own)
         np.add.at(counts, under, np.int32(1))
     means = (totals / np.maximum(counts, 1)).astype(np.float32)
-    is_missing = counts == 0
+    is_missing, join = counts == 0, coordinates.finish()
     if source.unlisted == "zero":
-        is_missing &= coordinates.places_in_file(sites.places) < 0
+        in_file = coordinates.places_in_file(sites.places)
+        is_missing &= is_unknown | (in_file < 0)
+        if absent := coordinates.absent_contigs(in_file):
+            join = join._replace(
+                caution=f"{coordinates.path.name} lists nothing on {examples(absent, 3)}, where "
+                "every site therefore counts as 0. Check the contigs' names."
+            )
     means[is_missing] = np.nan
-    return SiteFeature(means, coordinates.finish())
+    return SiteFeature(means, join)
 
 
 def _in_windows(
@@ -129,7 +145,8 @@ def _in_windows(
     windows = Windows(source.window)
     for contig, starts, ends, values in blocks:
         parts = coordinates.lifted(contig, starts, ends)
-        windows.add(parts.starts, parts.ends, values[parts.rows])
+        known = ~np.isnan(own := values[parts.rows])
+        windows.add(parts.starts[known], parts.ends[known], own[known])
     return SiteFeature(windows.means_at(sites.places, min_share), coordinates.finish())
 
 

@@ -1,6 +1,7 @@
 """Named sets of genes, such as GO terms."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -12,15 +13,18 @@ from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_table
 
 _SET_COLUMNS = ("set", "gene_set", "term", "go_id", "pathway")
 _DESCRIPTIONS = ("description", "name", "name_1006")
+_WEIGHT = r",\d*\.\d+$"  # Enrichr writes TP53,1.0
+_OPENING_LINES = 20
 
 
 def read_gene_sets(path: Path) -> pd.DataFrame:
     """Rows of set, description and gene, from a GMT file or a table with a row per member."""
-    if ".gmt" in [suffix.lower() for suffix in path.suffixes]:
+    if _is_gmt(path):
         with open_text(path) as text:
             lines = [[cell.strip() for cell in line.split("\t")] for line in text]
         rows = [(*line[:2], gene) for line in lines for gene in line[2:] if gene]
-        members = pd.DataFrame(rows, columns=["set", "description", "gene"])
+        members = pd.DataFrame(rows, columns=["set", "description", "gene"], dtype="str")
+        members["gene"] = members["gene"].str.replace(_WEIGHT, "", regex=True)
     else:
         if path.suffix.lower() in R_SUFFIXES:
             table = Table(path, next(iter(read_r_tables(path).values())).astype("str").fillna(""))
@@ -38,6 +42,18 @@ def read_gene_sets(path: Path) -> pd.DataFrame:
     return members.drop_duplicates(["set", "gene"])
 
 
+def _is_gmt(path: Path) -> bool:
+    """By its name or, as Enrichr calls its files .txt, by rows of many lengths and no header."""
+    if ".gmt" in [suffix.lower() for suffix in path.suffixes]:
+        return True
+    if path.suffix.lower() in R_SUFFIXES:
+        return False
+    with open_text(path, errors="replace") as text:
+        rows = [line.strip().split("\t") for line in islice(text, _OPENING_LINES)]
+    has_header = any(folded(cell.strip('"')) in _SET_COLUMNS for row in rows for cell in row)
+    return not has_header and len({len(row) for row in rows if len(row) > 2}) > 1
+
+
 def read_gene_list(path: Path, column: str | None = None) -> "pd.Series[str]":
     """The first word of each line or, where a header names one, a table's column of genes."""
     with open_text(path) as text:
@@ -48,7 +64,13 @@ def read_gene_list(path: Path, column: str | None = None) -> "pd.Series[str]":
         table = read_table(path, [column] if column else GENE_COLUMNS)
         genes = table.text(table.gene_column(column)).tolist()
     else:
-        cells = rows[0] if len(rows) == 1 else [row[0] for row in rows]
+        cells = [row[0] for row in rows]
+        if len(rows) == 1:
+            cells = rows[0] if len(rows[0]) > 1 else rows[0][0].split()
+        elif rows and len(rows[0]) == 2 and not rows[0][0]:  # R and pandas number the rows
+            cells = [row[-1] for row in rows[1:]]
+        elif all(not row[-1].strip() and row[1].startswith(" ") for row in rows[:-1]):
+            cells = [cell for row in rows for cell in row]  # "a, b," runs on to the next line
         genes = [cell.split()[0] for cell in cells if cell.strip() and folded(cell) not in headers]
     if not any(genes):
         raise UserError(f"{path} lists no gene.\nGive a file with a gene id on each line.")

@@ -13,11 +13,12 @@ from adaptrace.formats.tracks import Stretches
 
 _HEADINGS = {
     "contig": r"chr|chrom|chromosome|contig",
-    "position": r"(physical_)?pos(ition)?(_?\(?[kb][bp]\)?)?|bp|kb",
-    "distance": r"((genetic_)?(map|distance|pos(ition)?)_?)?\(?(cm|4ner)\)?",
-    "rate": r".*(cm/mb|4ner/kb).*|rate",
+    "position": r"(physical_)?pos(ition)?(_?\(?[kb][bp]\)?)?|bp|kb|pposition",
+    "distance": r"((genetic_)?(map|distance|pos(ition)?)_?)?\(?(cm|4ner)\)?|gposition",
+    "rate": r".*(cm/mb|4ner/kb).*|r?rate",
     "filtered": r"filter(ed)?",
 }
+_WHOLE = r"\d+|\d(\.\d+)?[eE]\+\d+"  # R writes 100000 as 1e+05
 _PLINK = {"contig": "1", "distance": "3", "position": "4"}
 
 
@@ -64,7 +65,7 @@ def _columns(table: Table) -> tuple[Table, dict[str, str], dict[str, str]]:
         headings = {key: folded(first[column]) for key, column in columns.items()}
         return replace(table, cells=table.cells[1:]), columns, headings
     # Without its header, a HapMap file has positions where PLINK has names, and cM in place of bp.
-    if len(first) in (4, 6) and table.cells["4"].str.fullmatch(r"\d+").all():
+    if len(first) in (4, 6) and table.cells["4"].str.fullmatch(_WHOLE).all():
         return table, _PLINK, {}
     raise UserError(
         f"{table.path} is not a genetic map of a known form. Its first row is: {examples(first)}.\n"
@@ -73,12 +74,12 @@ def _columns(table: Table) -> tuple[Table, dict[str, str], dict[str, str]]:
 
 
 def _contig_of(path: Path) -> str:
-    found = re.search(r"(?<![a-z])chr(?:om(?:osome)?)?[_-]?([0-9a-z]+)", path.name, re.IGNORECASE)
-    if found is None:
+    found: list[str] = re.findall(r"(?i)(?<![a-z])chr(?:om(?:osome)?)?[_-]?([0-9a-z]+)", path.name)
+    if not found:
         raise UserError(
             f"{path} has no column of chromosomes.\nAdd one, or name the file like map_chr2a.txt."
         )
-    return found[1]
+    return found[-1]
 
 
 def _require_sorted(table: Table, values: np.ndarray, lines: np.ndarray, column: str) -> None:

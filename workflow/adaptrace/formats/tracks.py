@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from adaptrace.errors import UserError
 from adaptrace.formats.bed import bed_blocks, opening_rows
-from adaptrace.formats.files import damaged
+from adaptrace.formats.files import damaged, open_text
 from adaptrace.formats.tables import MISSING
 from adaptrace.genetics.intervals import Intervals, Keys, split_at_windows
 
@@ -22,7 +23,7 @@ _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 
 
 class Stretches(NamedTuple):
-    """Half-open intervals of one contig, each with a known value."""
+    """Half-open intervals of one contig, each with a value, or NaN where the file says NA."""
 
     contig: str
     starts: Keys
@@ -76,9 +77,14 @@ def _read_bigwig(
 def _read_text(path: Path, column: str | None) -> Iterator[Stretches]:
     place = _value_column(path, column)
     for rows in bed_blocks(path, {} if place is None else {"value": place}):
+        if (is_empty := rows["start"] == rows["end"]).mean() > 0.5:
+            contig, start = rows[is_empty].iloc[0][["contig", "start"]]
+            raise UserError(
+                f"Most rows of {path} cover no base, such as {contig} {start} {start}.\nBED "
+                "counts starts from 0. If these are positions, subtract 1 from each start."
+            )
         rows["value"] = 1.0 if place is None else _numbers(path, rows["value"])
         for contig, own in rows.groupby("contig", sort=False, observed=True):
-            own = own.dropna()
             yield Stretches(contig, *(own[key].to_numpy() for key in ("start", "end", "value")))
 
 
@@ -93,20 +99,27 @@ def _value_column(path: Path, column: str | None) -> int | None:
                 "Give the number of the column with the values, 4 or more."
             )
         return int(column) - 1
+    cells = {p: {"".join(row[p : p + 1]).lower() for row in rows} for p in range(3, min(width, 5))}
     numeric = [
         place
-        for place in range(3, min(width, 5))
-        if any(
-            re.fullmatch(rf"(?i){_NUMBER.pattern}|nan?", "".join(r[place : place + 1]))
-            for r in rows
-        )
+        for place, own in cells.items()
+        if any(re.fullmatch(rf"{_NUMBER.pattern}|nan?", cell) for cell in own)
     ]
+    # A track may start with a long gap, such as the dots of `bedtools map` at a telomere.
+    numeric = numeric or [p for p, own in cells.items() if own <= MISSING and _has_numbers(path, p)]
     if len(numeric) > 1:
         raise UserError(
             f"{path} has numbers in both its fourth and its fifth column.\n"
             "Say which holds the values, with `column: 4` or `column: 5`."
         )
     return next(iter(numeric), None)
+
+
+def _has_numbers(path: Path, place: int) -> bool:
+    with open_text(path, errors="replace") as text:
+        skipped, separator, _ = opening_rows(path)
+        rows = (re.split(separator, line.strip("\n ")) for line in islice(text, skipped, None))
+        return any(_NUMBER.fullmatch(row[place].strip(' "')) for row in rows if len(row) > place)
 
 
 def _numbers(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
