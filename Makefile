@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression verify-groups benchmark install
+.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -32,6 +32,10 @@ verify-expression: $(READY)
 
 verify-groups: $(READY)
 	$(BIN)/python -m tests.verification.group_levels $(ARGS)
+
+verify-gammamap: $(READY)
+	$(BIN)/python -m tests.verification.gammamap_ranks
+	$(BIN)/python -m tests.verification.gammamap_robustness
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -89,7 +89,7 @@ def uniformity(n_lineages, replicates):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=400)
+    parser.add_argument("--replicates", type=int, default=500)
     replicates = parser.parse_args().replicates
     for n_lineages in (2, 3, 4):
         table = uniformity(n_lineages, replicates)

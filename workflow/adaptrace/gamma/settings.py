@@ -77,7 +77,7 @@ class Fixed(Section):
     p: Annotated[float, Field(ge=0, le=1)] | None = None
     """The chance that a new window starts at a codon."""
     dfe: Annotated[list[Positive], _PER_CLASS] | None = None
-    """The twelve shares of the DFE, from gamma -500 up."""
+    """The twelve shares of the DFE, from gamma -500 up. They are scaled to sum to 1."""
 
 
 class Settings(Section):
