@@ -60,6 +60,38 @@ steps:
         overview_figure: figures/overview.png
         overview_pdf: figures/overview.pdf
 
+  orthologs:
+    plan_orthologs:
+      inputs: [orthogroups, cds, genomes, annotations, counts]
+      uses: [settings]
+      outputs:
+        plan: work/plan.pickle
+        spool: work/cds.spool
+        chunks: work/chunks/{batch}.pickle
+    align_orthologs:
+      per_batch: true
+      needs: [spool, chunks]
+      uses: [settings]
+      outputs:
+        batch_groups: work/groups/{batch}.pickle
+    gather_orthologs:
+      needs: [plan, batch_groups]
+      uses: [settings]
+      outputs:
+        alignments: alignments.zip
+        matrix: counts.tsv
+        id_map: id_map.tsv
+        groups: groups.tsv
+        genes: genes.tsv
+        species: species.tsv
+        masked: masked.tsv
+        summary: summary.txt
+    plot_orthologs:
+      needs: [groups, species]
+      outputs:
+        overview_figure: figures/overview.png
+        overview_pdf: figures/overview.pdf
+
   mk_regression:
     fit_mk:
       inputs: [sites, counts, functional, neutral, features]
@@ -341,6 +373,20 @@ steps:
       outputs:
         matrix: expression.tsv
         expression_truth: expression_truth.tsv
+    simulate_fish:
+      design: fish
+      uses: [settings, seed]
+      outputs:
+        orthogroups: Orthogroups.tsv
+        cds: cds.zip
+        genomes: genomes.zip
+        annotations: annotations.zip
+        counts: counts.zip
+        tree: species.nwk
+        selected_genes: selected_genes.tsv
+        expression_truth: expression_truth.tsv
+        true_genes: true_genes.tsv
+        summary: summary.txt
     simulate_mk:
       design: mk_regression
       per_batch: true

@@ -6,7 +6,7 @@ from adaptrace.config.shipped import PACKAGE
 
 LAYERS = [
     {"batching", "errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
-    {"population", "features"},
+    {"population", "features", "orthologs"},
     {"mk", "codon", "gammamap", "expression"},
     {"demo", "report", "config", "api", "cli", "__init__", "__main__"},
 ]

@@ -139,7 +139,8 @@ def test_a_fault_stops_both_commands_before_anything_is_written(tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 def test_starters_are_valid_and_show_the_real_defaults(tmp_path, method):
     for name in METHODS[method].starter.values():
-        (tmp_path / name).touch()
+        if isinstance(name, str):
+            (tmp_path / name).touch()
     as_written, uncommented = (
         load(yaml.safe_load(text), tmp_path / "config.yaml").analyses["my_analysis"]
         for text in (starter(method), re.sub(r"(?m)^      # ", "      ", starter(method)))

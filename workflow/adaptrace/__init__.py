@@ -4,7 +4,9 @@ The functions of `adaptrace.api` are available here. They load on first use, whi
 command line and the Snakefile quick to start.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from adaptrace.errors import UserError
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
         gammamap,
         mk_groups,
         mk_regression,
+        orthologs,
         population_sites,
         simulate,
     )
@@ -29,9 +32,20 @@ __all__ = [
     "gammamap",
     "mk_groups",
     "mk_regression",
+    "orthologs",
     "population_sites",
     "simulate",
 ]
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing a subpackage must not hide the function of the same name."""
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package
 
 
 def __getattr__(name: str) -> object:

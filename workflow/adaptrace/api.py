@@ -29,6 +29,7 @@ from adaptrace.demo.alignments import write_alignments
 from adaptrace.demo.clade import write_study
 from adaptrace.demo.databases import write_databases
 from adaptrace.demo.expression import write_expression
+from adaptrace.demo.fish import write_fish
 from adaptrace.demo.settings import n_batches
 from adaptrace.errors import UserError, examples
 from adaptrace.expression import landscape
@@ -46,6 +47,7 @@ from adaptrace.mk import regression
 from adaptrace.mk import simulate as mk_simulate
 from adaptrace.mk.groups import analysis as groups
 from adaptrace.mk.predict import site_predictions
+from adaptrace.orthologs.pipeline import Orthologs, prepare_orthologs
 from adaptrace.population import pipeline
 from adaptrace.population.pipeline import PopulationSites
 
@@ -60,6 +62,20 @@ def population_sites(**arguments: object) -> PopulationSites:
     """
     with _prepared("population_sites", arguments) as (inputs, settings):
         return pipeline.run(inputs, settings)
+
+
+def orthologs(**arguments: object) -> Orthologs:
+    """Make masked codon alignments, and a matrix of counts, from orthogroups.
+
+    The result has the frames `groups`, `genes`, `species`, `masked`, `id_map` and `matrix`, the
+    text `summary`, and `alignments`, from each group to its FASTA text. It can stand for the
+    `alignments` of `branch_site`, and for the `matrix` of the expression methods.
+
+    >>> fish = orthologs(orthogroups="Orthogroups.tsv", cds="cds/", counts="counts/")
+    >>> scan = branch_site(alignments=fish, tree="species.nwk")
+    """
+    with _prepared("orthologs", arguments) as (inputs, settings):
+        return prepare_orthologs(inputs, settings)
 
 
 @dataclass(frozen=True)
@@ -292,6 +308,8 @@ def simulate(
             write_databases(settings, seed, paths)
             write_alignments(settings, seed, paths)
             write_expression(settings, seed, paths)
+        elif settings.design == "fish":
+            write_fish(settings.orthogroups, seed, paths)
         elif settings.design == "gammamap":
             write_flies(settings.loci, settings.scenario, seed, paths)
         elif settings.design in SIMULATIONS:
@@ -352,6 +370,10 @@ def _as_files(value: object, path: Path) -> object:
     if isinstance(value, PopulationSites):
         (value.write_codons if path.parent.name == "populations" else value.write_sites)(path)
         return path
+    if isinstance(value, Orthologs):
+        if path.name == "alignments":
+            return value.write_alignments(path.with_suffix(".zip"))
+        value = value.id_map if path.name == "id_map" else value.matrix
     if isinstance(value, pd.Series):
         value = value.rename_axis("gene").to_frame(unquote(path.name))
     if isinstance(value, pd.DataFrame):

@@ -282,3 +282,25 @@ for step in steps.named("simulate_gammamap"):
             **step.params,
         script:
             "../../scripts/simulate_gammamap.py"
+
+
+for step in steps.named("simulate_fish"):
+
+    rule:
+        """Write the orthogroups, sequences and read counts of 25 species."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(2000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_fish.py"

@@ -11,6 +11,7 @@ from adaptrace.expression import settings as expression
 from adaptrace.gammamap import settings as gammamap
 from adaptrace.mk import settings as mk
 from adaptrace.mk.groups import settings as groups
+from adaptrace.orthologs import settings as orthologs
 from adaptrace.population import settings as population
 from adaptrace.settings import Section
 
@@ -23,6 +24,8 @@ class Method:
     starter: dict[str, object]  # the keys that `adaptrace init` fills in
     check: Callable[[Any, Any], None] = lambda _inputs, _settings: None
     batches: Callable[[Any, Mapping[Path, int]], int] = lambda _settings, _sizes: 1
+    # Of its outputs, from those of its inputs, so that a reader's batches can be set beforehand.
+    sizes: Callable[[Any, Mapping[Path, int]], dict[str, int]] = lambda _inputs, _sizes: {}
 
 
 _EXPRESSION_STARTER: dict[str, object] = {
@@ -44,6 +47,15 @@ METHODS = {
         },
         population.check,
         population.n_batches,
+    ),
+    "orthologs": Method(
+        "make codon alignments and an expression matrix from orthogroups",
+        orthologs.Inputs,
+        orthologs.Settings,
+        {"orthogroups": "Orthogroups.tsv", "cds": "cds/"},
+        orthologs.check,
+        orthologs.n_batches,
+        orthologs.expected_sizes,
     ),
     "mk_regression": Method(
         "find the features that go with faster adaptation",

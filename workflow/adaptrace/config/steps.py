@@ -131,12 +131,22 @@ class Steps:
 
     @cached_property
     def _own_files(self) -> dict[str, tuple[dict[Path, os.stat_result], dict[Path, int]]]:
-        """Of each analysis: the user's own files, and each input's size, or 0 if it is made."""
+        """Of each analysis: the user's own files, and each input's size.
+
+        A file that another analysis makes has the size that its method expects, or else 0.
+        """
         found = {}
         for name, analysis in self.project.analyses.items():
             files = analysis.files()
             own = {path: path.stat() for path in files if path in self.project.user_files}
             found[name] = own, {path: own[path].st_size if path in own else 0 for path in files}
+        expected = {
+            analysis.outputs[key]: size
+            for name, analysis in self.project.analyses.items()
+            for key, size in METHODS[analysis.method].sizes(analysis.inputs, found[name][1]).items()
+        }
+        for _, sizes in found.values():
+            sizes.update({path: size for path, size in expected.items() if path in sizes})
         return found
 
     def _step(self, analysis: Analysis, name: str, declared: StepDeclaration) -> Step:

@@ -23,6 +23,7 @@ _KEYS = {
         "expressed",
         "annotated",
     },
+    "fish": {"orthogroups"},
     "mk_regression": {"replicates", "sites"},
     "branch_site": {"replicates"},
     "gammamap": {"loci", "scenario"},
@@ -39,14 +40,15 @@ class Inputs(Section):
 class Settings(Section):
     design: Literal[
         "clade",
+        "fish",
         "mk_regression",
         "branch_site",
         "gammamap",
         "expression_modes",
         "expression_landscape",
     ] = "clade"
-    """`clade` writes the raw files of a study, and `gammamap` loci at that paper's estimates; the
-    others run that method's paper's experiments."""
+    """`clade` writes the raw files of a study, `fish` those of 25 species, and `gammamap` loci at
+    that paper's estimates; the others run that method's paper's experiments."""
     genes: Annotated[int, Field(ge=20, le=100_000)] = 1200
     """`clade`: coding genes, of about 500 codons each."""
     samples: Annotated[int, Field(ge=2, le=1000)] = 18
@@ -65,6 +67,8 @@ class Settings(Section):
     """`clade`: how many also get expression values in those species."""
     annotated: Annotated[int, Field(ge=20, le=100_000)] = 1200
     """`clade`: how many also are in a second genome, with its dbNSFP-style table and tracks."""
+    orthogroups: Annotated[int, Field(ge=10, le=100_000)] = 200
+    """`fish`: groups of genes, of about 400 codons each."""
     replicates: Annotated[int, Field(ge=1, le=10_000)] = 10
     """Data sets per experiment of a paper. `branch_site` takes five times as many for its nulls."""
     sites: Annotated[int, Field(ge=1000, le=100_000_000)] = 10_000_000

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from adaptrace.errors import UserError, examples
+from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates, flag_names
 from adaptrace.expression.fit import in_chunks
 from adaptrace.expression.likelihood import Model, Summaries
@@ -290,6 +291,7 @@ def run(
     inputs: LandscapeInputs, settings: LandscapeSettings, seed: int, cache: Path | None = None
 ) -> dict[str, Any]:
     study = read_study(inputs, settings)
+    check_depth(study, refuses=False)  # standardising takes out most of it
     few = {own.name: len(own.fitted) for own in study.conditions if len(own.fitted) < FEWEST_GENES}
     lack = f"takes {FEWEST_GENES} usable ones, and "
     lack += examples(f"{name} has {n}" for name, n in few.items())

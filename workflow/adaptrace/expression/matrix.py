@@ -49,6 +49,7 @@ class Block(NamedTuple):
     species: list[str]  # of each sample
     samples: list[str]
     values: Floats  # (samples, genes), NaN where missing
+    lengths: Floats | None  # alike: of the gene in the sample's species
 
 
 class _Columns:
@@ -114,7 +115,7 @@ def read_blocks(path: Path, resolver: Resolver) -> Iterator[Block]:
     for name, cells in tables.items():
         columns = _Columns(path, _without_row_numbers(cells))
         is_long = columns.find("species", *SAMPLE_COLUMNS) is not None
-        genes, samples, values = (
+        genes, samples, values, lengths = (
             _long(columns, name, resolver) if is_long else _wide(columns, resolver)
         )
         if not samples:
@@ -129,12 +130,13 @@ def read_blocks(path: Path, resolver: Resolver) -> Iterator[Block]:
         for label in sorted({sample.label for _, sample in samples}):
             own = [place for place, (_, sample) in enumerate(samples) if sample.label == label]
             tips, names = [samples[n][1].species for n in own], [samples[n][0] for n in own]
-            yield Block(
-                path, name, label, genes[~is_total].tolist(), tips, names, values[own][:, ~is_total]
-            )
+            kept = genes[~is_total].tolist()
+            sizes = None if lengths.empty else lengths.reindex(kept, columns=tips).to_numpy(float).T
+            yield Block(path, name, label, kept, tips, names, values[own][:, ~is_total], sizes)
 
 
-Read = tuple["pd.Series[str]", list[tuple[str, Sample]], Floats]
+# The genes, the samples, their values, and any lengths by gene and species.
+Read = tuple["pd.Series[str]", list[tuple[str, Sample]], Floats, pd.DataFrame]
 
 
 def _wide(columns: _Columns, resolver: Resolver) -> Read:
@@ -153,6 +155,9 @@ def _wide(columns: _Columns, resolver: Resolver) -> Read:
     others = [
         n for n, name in enumerate(names) if n != gene_place and not resolver.is_excluded(name)
     ]
+    of_lengths = {place: tip for place in others if (tip := resolver.tip_of_lengths(names[place]))}
+    lengths = {tip: columns.numbers(place, True) for place, tip in of_lengths.items()}
+    others = [place for place in others if place not in of_lengths]
     found = {
         place: columns.numbers(place, resolver.names_a_sample(names[place]))
         for place in others
@@ -167,12 +172,20 @@ def _wide(columns: _Columns, resolver: Resolver) -> Read:
         genes,
         [(names[n], samples[names[n]]) for n in kept],
         np.array([numbers[n] for n in kept]),
+        pd.DataFrame(lengths, genes.tolist(), dtype=float),
     )
 
 
 def _long(columns: _Columns, name: str, resolver: Resolver) -> Read:
     """A row per gene and sample; or per gene and species, with a column for each replicate."""
-    known = ("species", *SAMPLE_COLUMNS, *REPLICATE_COLUMNS, *LABEL_COLUMNS, *GENE_COLUMNS)
+    known = (
+        "species",
+        *SAMPLE_COLUMNS,
+        *REPLICATE_COLUMNS,
+        *LABEL_COLUMNS,
+        *GENE_COLUMNS,
+        "length",
+    )
     rest = [
         n
         for n, own in enumerate(columns.names)
@@ -223,7 +236,11 @@ def _long(columns: _Columns, name: str, resolver: Resolver) -> Read:
         (f"{tip} {sample or column}", Sample(tip, label))
         for tip, label, sample, column in wide.index
     ]
-    return pd.Series(wide.columns, dtype="str"), samples, wide.to_numpy(float)
+    lengths = pd.DataFrame()
+    if (column := columns.find("length")) is not None:
+        stated = pd.Series(columns.numbers(column, True), columns.cells.index, float)
+        lengths = stated[rows.index].groupby([rows["gene"], rows["species"]]).mean().unstack()
+    return pd.Series(wide.columns, dtype="str"), samples, wide.to_numpy(float), lengths
 
 
 def _samples_of_rows(

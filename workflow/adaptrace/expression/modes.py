@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from adaptrace.batching import balanced
-from adaptrace.errors import UserError
+from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates
 from adaptrace.expression.fit import brownian_and_ou, in_chunks, several_optima
 from adaptrace.expression.likelihood import Model, Summaries
@@ -32,7 +32,6 @@ Columns = dict[Any, Floats]  # arrays whose last axis is genes
 PUBLISHED_LEVEL = 0.05
 _TASK_GENES = 4096
 _ANY_ERROR = 10.0
-_GENES_FOR_DEPTH, _SOMEWHAT_UNEVEN, _UNEVEN = 200, 0.72, 0.85
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +54,8 @@ class Plan:
     @classmethod
     def of(cls, inputs: ModesInputs, settings: ModesSettings, seed: int) -> "Plan":
         study, regimes = read_study(inputs, settings), inputs.regimes or settings.regimes
-        if settings.check_depth and settings.rule == "simulated":
-            _check_depth(study)
+        if settings.check_depth:
+            check_depth(study, refuses=settings.rule == "simulated")
         if settings.reference_species:
             one_node_named(study.phylogeny.tree, settings.reference_species, "reference_species")
         return cls(study, paintings_of(study, regimes), regimes == ["each"], settings, seed)
@@ -184,30 +183,6 @@ class Plan:
         for key, values in in_chunks(genes.take(usable), compute).items():
             columns[key][usable] = values
         return columns
-
-
-def _check_depth(study: Study) -> None:
-    """A sample that is high in all genes would make them all look shifted."""
-    for condition in (own for own in study.conditions if len(own.fitted) >= _GENES_FOR_DEPTH):
-        shares = condition.shares_above
-        worst = int(np.abs(shares - 0.5).argmax())
-        share, side = (
-            (shares[worst], "above") if shares[worst] > 0.5 else (1 - shares[worst], "below")
-        )
-        found = (
-            f"in {condition.name}, {condition.samples[worst]} is {side} the median species in "
-            f"{share:.0%} of genes"
-        )
-        if share > _UNEVEN:
-            raise UserError(
-                f"The samples are not on one scale: {found}.\nSet `transform: counts` to even out "
-                "their depths, or `exclude` a failed one. If this is biology, set `check_depth: "
-                "false`."
-            )
-        if share > _SOMEWHAT_UNEVEN:
-            study.notes.append(
-                f"Caution: {found}. Unequal depth looks like adaptation; try `transform: counts`."
-            )
 
 
 def n_regimes(painting: Painting, genes: Summaries) -> NDArray[np.int64]:

@@ -55,6 +55,11 @@ class Resolver:
         except AmbiguousNameError:
             return True
 
+    def tip_of_lengths(self, column: str) -> str | None:
+        """The species of a column such as length_human."""
+        own = re.fullmatch(r"(?i)length_(.+)|(.+)_length", _plain(column))
+        return self._tips.get(self._find(self._matcher, own[1] or own[2]) or "") if own else None
+
     def tips_of(self, names: Iterable[str], path: Path, what: str) -> dict[str, str]:
         """For each name that is not excluded."""
         try:

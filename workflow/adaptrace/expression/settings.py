@@ -38,7 +38,7 @@ class CommonInputs(Section):
 class CommonSettings(Section):
     transform: Annotated[Scale, in_any_case(get_args(Scale))]
     """`none` fits the values as they are, `log2` takes log2(x + `pseudocount`), and `counts` first
-    evens out the samples' depths by the median of ratios."""
+    corrects for any columns `length_SPECIES`, and evens out depths by the median of ratios."""
     pseudocount: Annotated[float, Field(gt=0)] = 1.0
     """What is added before taking log2."""
     min_expression: float | None = None
@@ -81,7 +81,8 @@ class ModesSettings(CommonSettings):
     """The most error that a species' replicates may share, over the variance that evolution gives
     a species. 0 allows none, and 10 or more any. Default: what the closest species allow."""
     check_depth: bool = True
-    """Refuse a table in which some sample is higher, or lower, than the others in most genes."""
+    """Refuse raw counts of unequal depth, and a table in which some sample is higher, or lower,
+    than the others in most genes."""
     checks: bool = True
     """Refit without each species and each lineage, and find what the design could detect."""
     comparisons: bool = True

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from adaptrace.errors import UserError, examples, suggestion, tally
 from adaptrace.expression.likelihood import Summaries, summarised
 from adaptrace.expression.matrix import Block, read_blocks
+from adaptrace.expression.normalise import evened, per_length
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.sample_names import sex_and_organ
 from adaptrace.expression.samples import Resolver
@@ -40,6 +41,8 @@ class Condition:
     means: Floats
     counts: Floats
     squares: Floats
+    is_logged: bool  # `values` are logarithms
+    looks_raw: bool  # they seem to be counts, and were not normalised here
 
     @cached_property
     def fitted(self) -> Integers:
@@ -51,15 +54,30 @@ class Condition:
         return np.bincount(self.species, minlength=len(self.means)).astype(float)
 
     @cached_property
+    def _middle(self) -> Floats:
+        """The median species' mean in each fitted gene."""
+        means = np.where(self.counts > 0, self.means, np.nan)[:, self.fitted]
+        return np.nanmedian(means, axis=0) if means.size else np.zeros(0)
+
+    @cached_property
     def shares_above(self) -> Floats:
         """The share of genes in which each sample is above the median species, not below."""
-        means = np.where(self.counts > 0, self.means, np.nan)[:, self.fitted]
-        middle = np.nanmedian(means, axis=0) if means.size else np.zeros(0)
         above, below = (
-            (sign * (self.values[:, self.fitted] - middle) > 0).sum(axis=1) for sign in (1, -1)
+            (sign * (self.values[:, self.fitted] - self._middle) > 0).sum(axis=1)
+            for sign in (1, -1)
         )
         shares: Floats = (above + 0.5) / (above + below + 1)
         return shares
+
+    @property
+    def log2_depths(self) -> Floats:
+        """Each sample's median ratio to the median species, in the higher half of the genes."""
+        is_high = self._middle >= np.median(self._middle)
+        values, middle = self.values[:, self.fitted[is_high]], self._middle[is_high]
+        if not self.is_logged:
+            values, middle = (np.log2(np.maximum(own, 1e-9)) for own in (values, middle))
+        ratios = (own[np.isfinite(own)] for own in values - middle)
+        return np.array([np.median(own) if len(own) else 0.0 for own in ratios])
 
     @cached_property
     def whole(self) -> Summaries:
@@ -134,7 +152,7 @@ def read_study(inputs: CommonInputs, settings: CommonSettings) -> Study:
     if unused := sorted(given.tips.keys() - phylogeny.species):
         notes.append(f"Tips with no data: {examples(unused)}.")
     conditions = [
-        _condition(name, block, phylogeny, settings)
+        _condition(name, block, phylogeny, settings, notes)
         for name, block in sorted(zip(_condition_names(blocks), blocks, strict=True))
     ]
     if not any(len(condition.fitted) for condition in conditions):
@@ -186,23 +204,8 @@ def _condition_names(blocks: list[Block]) -> list[str]:
     return names
 
 
-def _evened(values: Floats, block: Block) -> Floats:
-    """Each sample over its median ratio to the genes' geometric means (Anders and Huber 2010)."""
-    logs = np.log(np.where(values > 0, values, np.nan))
-    usable = (values != 0).all(axis=0) & (2 * np.isfinite(logs).sum(axis=0) > len(values))
-    if not np.isfinite(logs[:, usable]).any(axis=1).all():
-        raise UserError(
-            f"{block.path} has no genes that are counted in every sample, so depths cannot be "
-            "evened out.\nLeave out empty samples with `exclude`, or normalise it yourself and "
-            "use `log2`."
-        )
-    ratios = logs[:, usable] - np.nanmean(logs[:, usable], axis=0)
-    evened: Floats = values / np.exp(np.nanmedian(ratios, axis=1, keepdims=True))
-    return evened
-
-
 def _condition(
-    name: str, block: Block, phylogeny: Phylogeny, settings: CommonSettings
+    name: str, block: Block, phylogeny: Phylogeny, settings: CommonSettings, notes: list[str]
 ) -> Condition:
     genes = np.array(block.genes, object)
     by_gene, values = np.argsort(genes), block.values
@@ -213,12 +216,17 @@ def _condition(
             f"{values[sample, gene]:g} for {genes[gene]} in {block.samples[sample]}.\nIf they are "
             "logarithms already, set `transform: none`."
         )
+    given = values[np.isfinite(values)]
+    is_linear = bool(given.min(initial=0) >= 0 and given.max(initial=0) >= 100)
+    is_counted = block.lengths is not None or not (given % 1).any()
+    if settings.transform == "counts":
+        values = per_length(block, notes)
     number = {tip: place for place, tip in enumerate(phylogeny.species)}
     species, values = np.array([number[tip] for tip in block.species]), values[:, by_gene]
     # Sums then round alike, in whatever order the columns came.
     order = sorted(range(len(species)), key=lambda place: (species[place], values[place].tobytes()))
     species, values = species[order], values[order]
-    plain = _evened(values, block) if settings.transform == "counts" else values
+    plain = evened(values, block) if settings.transform == "counts" else values
     values = plain if settings.transform == "none" else np.log2(plain + settings.pseudocount)
     counts, levels, means, squares = np.zeros((4, len(number), len(genes)))
     for own in np.unique(species):
@@ -252,4 +260,6 @@ def _condition(
         means,
         counts,
         squares,
+        is_logged=settings.transform != "none" or not is_linear,
+        looks_raw=settings.transform != "counts" and is_linear and is_counted,
     )

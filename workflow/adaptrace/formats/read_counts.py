@@ -1,0 +1,75 @@
+"""One species' read counts: a plain table, or that of featureCounts, HTSeq, salmon or the like."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from adaptrace.errors import UserError, examples
+from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_rows, read_table
+
+_ID_COLUMNS = ("transcript_id", "target_id", *GENE_COLUMNS, "name")
+# In the file of one sample, where the other numbers are no counts.
+_READS = ("numreads", "est_counts", "expected_count", "count", "counts", "reads")
+_NOT_SAMPLES = {"", "chr", "start", "end", "strand", "length", "entrez", "entrezid"}
+_TOTALS = r"(?i)total|sum|__.*|N_(unmapped|multimapping|noFeature|ambiguous)"
+_FILE_WORDS = re.compile(
+    r"(?i)((^|[._-])(gz|tsv|csv|txt|tab|sf|results|genes|isoforms|quant|abundance|counts?|htseq))+$"
+)
+
+
+class ReadCounts(NamedTuple):
+    counts: pd.DataFrame  # a row for each id, and a column for each sample
+    lengths: "pd.Series[float] | None"
+
+
+def read_counts(path: Path) -> ReadCounts:
+    table = read_table(path, _ID_COLUMNS)
+    has_header = table.find(*_ID_COLUMNS) or not all(
+        re.fullmatch(r"[\d.]+", name) for name in table.cells.columns[1:]
+    )
+    if not has_header and table.cells.columns[0]:
+        table = _headerless(path)
+    id_column = table.find(*_ID_COLUMNS) or str(table.cells.columns[0])
+    table = Table(path, table.cells[~table.text(id_column).str.fullmatch(_TOTALS)])
+    ids = table.text(id_column)
+    if (repeats := ids.duplicated()).any():
+        raise table.error(ids.index[repeats][0], id_column, "has a second row. Keep one for each")
+    if reads := table.find(*_READS):
+        samples = {reads: _FILE_WORDS.sub("", path.name) or path.parent.name}
+    else:
+        samples = {
+            name: re.sub(r"(?i)^.*/|(aligned.*|\.sorted)?\.(bam|sam|cram)$", "", name) or name
+            for name in table.cells
+            if name != id_column and folded(name) not in _NOT_SAMPLES
+            if table.is_numeric(table.require(name))
+        }
+        if len(set(samples.values())) < len(samples):  # only their folders differ
+            samples = {name: name for name in samples}
+    if not samples:
+        raise UserError(
+            f"{path} has no column of counts.\nIts columns are {examples(table.cells)}. Give the "
+            "gene, then a column for each sample."
+        )
+    counts = pd.DataFrame({new: _counts(table, name) for name, new in samples.items()})
+    lengths = table.numbers("length").set_axis(ids) if table.find("length") else None
+    return ReadCounts(counts.set_axis(ids), lengths)
+
+
+def _headerless(path: Path) -> Table:
+    cells = read_rows(path).cells
+    if len(cells.columns) > 2:
+        raise UserError(
+            f"{path} has no header, so its columns could be samples or strands.\nKeep the columns "
+            "of the gene and the samples, and name them in a first line."
+        )
+    return Table(path, cells.set_axis(["gene", "count"], axis=1))
+
+
+def _counts(table: Table, column: str) -> "pd.Series[float]":
+    # Estimated counts have decimals, so only whole ones can show a mark between thousands.
+    counts = table.numbers(column, counts=folded(column) not in _READS[:3])
+    if (counts < 0).any():
+        raise table.error(counts.index[counts < 0][0], column, "is negative. Give read counts")
+    return counts

@@ -1,0 +1,1 @@
+"""From orthogroups, sequences and counts to codon alignments and an expression matrix."""

@@ -1,0 +1,99 @@
+"""`orthologs` in one process, or as the steps of the workflow."""
+
+import pickle
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+
+from adaptrace.formats.files import atomic
+from adaptrace.formats.tables import write_results
+from adaptrace.orthologs.align import Group, align_groups
+from adaptrace.orthologs.plan import make_plan
+from adaptrace.orthologs.settings import Inputs, Settings
+from adaptrace.orthologs.tables import result_tables
+
+
+@dataclass(frozen=True)
+class Orthologs:
+    """The results of `orthologs`. `alignments` has each group's FASTA text."""
+
+    groups: pd.DataFrame
+    genes: pd.DataFrame
+    species: pd.DataFrame
+    masked: pd.DataFrame
+    id_map: pd.DataFrame
+    matrix: pd.DataFrame
+    summary: str
+    alignments: dict[str, str] = field(repr=False)
+
+    def write_alignments(self, path: Path | str) -> Path:
+        """As a zip, with a file for each group."""
+        with _archive(path) as archive:
+            for name, fasta in self.alignments.items():
+                _add(archive, name, fasta)
+        return Path(path)
+
+
+def prepare_orthologs(inputs: Inputs, settings: Settings) -> Orthologs:
+    with tempfile.TemporaryFile() as spool:
+        plan = make_plan(inputs, settings, spool)
+        groups = list(align_groups(plan.genes, spool, settings))
+    alignments = {group.name: group.fasta for group in groups if group.fasta}
+    return Orthologs(**result_tables(plan, groups, settings), alignments=alignments)
+
+
+def plan_batches(
+    inputs: Inputs, settings: Settings, plan_path: Path, spool: Path, batches: Sequence[str]
+) -> None:
+    """Batches are runs of groups, so that they can be packed in order, one at a time."""
+    with atomic(spool) as scratch, scratch.open("wb") as stream:
+        plan = make_plan(inputs, settings, stream)
+    sizes = plan.genes.groupby("orthogroup", sort=False)["codons"]
+    costs = (1.0 + sizes.sum()) * (1 + sizes.max())  # aligning is quadratic in the length
+    numbers = np.floor((costs.cumsum() - costs) / costs.sum() * len(batches))
+    of_genes = plan.genes["orthogroup"].map(numbers)
+    for number, path in enumerate(batches):
+        _dump(plan.genes[of_genes == number], path)
+    _dump(plan, plan_path)
+
+
+def align_batch(chunk: Path, spool: Path, settings: Settings, output: Path | str) -> None:
+    with spool.open("rb") as stream:
+        _dump(list(align_groups(pickle.loads(chunk.read_bytes()), stream, settings)), output)
+
+
+def gather_batches(
+    plan_path: Path, batches: Sequence[str], settings: Settings, paths: Mapping[str, str]
+) -> None:
+    groups: list[Group] = []
+    with _archive(paths["alignments"]) as archive:
+        for batch in batches:
+            for group in pickle.loads(Path(batch).read_bytes()):
+                if group.fasta:
+                    _add(archive, group.name, group.fasta)
+                groups.append(replace(group, fasta=""))
+    write_results(result_tables(pickle.loads(plan_path.read_bytes()), groups, settings), paths)
+
+
+def _dump(value: object, path: Path | str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(pickle.dumps(value))
+
+
+@contextmanager
+def _archive(path: Path | str) -> Iterator[zipfile.ZipFile]:
+    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        yield archive
+
+
+def _add(archive: zipfile.ZipFile, name: str, fasta: str) -> None:
+    # A ZipInfo carries no time of day, so a rerun gives the same file.
+    member = zipfile.ZipInfo("".join(quote(c, "") if c in "/\\" else c for c in name) + ".fa")
+    archive.writestr(member, fasta, zipfile.ZIP_DEFLATED, compresslevel=1)
