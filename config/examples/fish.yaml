@@ -3,7 +3,7 @@
 analyses:
   fish:
     method: simulate
-    settings: {design: fish, orthogroups: 200}
+    settings: {design: fish, orthogroups: 100}
 
   fish_orthologs:
     method: orthologs
