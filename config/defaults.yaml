@@ -23,7 +23,7 @@ steps:
   population_sites:
     plan_sites:
       inputs: &genome_files [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude,
-        dbnsfp, sift4g, degeneracy, chain, source_genome]
+        dbnsfp, sift4g, degeneracy, chain, source_genome, outgroup_genomes, outgroup_alignments, maf, sexes]
       uses: [settings]
       outputs:
         plan: work/plan.pickle
@@ -39,7 +39,7 @@ steps:
         batch_counts: work/counts/{batch}.pickle
     gather_sites:
       inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, dbnsfp, sift4g, degeneracy, chain,
-        source_genome]
+        source_genome, outgroup_genomes, outgroup_alignments, maf]
       needs: [plan, batch_sites, batch_counts]
       uses: [settings]
       outputs:
@@ -103,6 +103,7 @@ steps:
         features: features.tsv
         correlations: correlations.tsv
         pooled: pooled.tsv
+        gc_conservative: gc_conservative.tsv
         genes: genes.tsv
         coverage: coverage.tsv
         summary: summary.txt
@@ -119,6 +120,12 @@ steps:
         regression_pdf: figures/regression.pdf
         pooled_figure: figures/pooled.png
         pooled_pdf: figures/pooled.pdf
+    plot_conservative:
+      given: [sites]
+      needs: [gc_conservative]
+      outputs:
+        gc_conservative_figure: figures/gc_conservative.png
+        gc_conservative_pdf: figures/gc_conservative.pdf
     compare_mk:
       given: [truth]
       inputs: [truth]
@@ -373,6 +380,24 @@ steps:
       outputs:
         matrix: expression.tsv
         expression_truth: expression_truth.tsv
+    simulate_bird:
+      design: bird
+      uses: [settings, seed]
+      outputs:
+        reference: reference.fa
+        annotation: genes.gff3
+        vcf: calls.vcf.gz
+        callable: callable.bed
+        sexes: sexes.tsv
+        near_genome: near.fa
+        near_alignment: near.paf
+        far_genome: far.fa
+        far_alignment: far.chain
+        maf: outgroups.maf.gz
+        gene_table: gene_features.tsv
+        truth: truth.tsv
+        true_counts: true_counts.tsv
+        summary: summary.txt
     simulate_fish:
       design: fish
       uses: [settings, seed]

@@ -10,7 +10,7 @@ from adaptrace.config.stamps import code_files
 from tests.locations import ROOT
 from tests.workflow.runner import rules_run, snakemake, write_config
 
-FIT = {"fit_fit_mk", "fit_predict_mk", "fit_plot_mk", "fit_record"}
+FIT = {"fit_fit_mk", "fit_predict_mk", "fit_plot_mk", "fit_plot_conservative", "fit_record"}
 SITES = {
     f"sites_{step}"
     for step in ("plan_sites", "count_sites", "gather_sites", "plot_sites", "record")

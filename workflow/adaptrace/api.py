@@ -26,6 +26,7 @@ from adaptrace.config.document import defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.validation import Problems
 from adaptrace.demo.alignments import write_alignments
+from adaptrace.demo.bird import write_bird
 from adaptrace.demo.clade import write_study
 from adaptrace.demo.databases import write_databases
 from adaptrace.demo.expression import write_expression
@@ -101,7 +102,7 @@ def mk_regression(
     `predict_sites`, the result also has omega_a for each functional site.
 
     The result has the frames `fits`, `coefficients`, `maxima`, `features`, `correlations`,
-    `pooled`, `genes` and `coverage`, and the text `summary`.
+    `pooled`, `gc_conservative`, `genes` and `coverage`, and the text `summary`.
 
     >>> fit = mk_regression(sites=flies, feature_sources={"tau": "genes.tsv"})
     """
@@ -308,6 +309,8 @@ def simulate(
             write_databases(settings, seed, paths)
             write_alignments(settings, seed, paths)
             write_expression(settings, seed, paths)
+        elif settings.design == "bird":
+            write_bird(settings, seed, paths)
         elif settings.design == "fish":
             write_fish(settings.orthogroups, seed, paths)
         elif settings.design == "gammamap":

@@ -36,6 +36,12 @@ def regression_mb(step):
     return 8000 if any(source[key] for source in sources for key in SITE_SOURCES) else 1000
 
 
+def genomes_mb(step):
+    """The alignments with outgroups are held whole."""
+    inputs = step.params["step"]["inputs"]
+    return 6000 if inputs["maf"] or inputs["outgroup_genomes"] else 2500
+
+
 def shown(step):
     """A step's outputs, with its figures marked for `snakemake --report`."""
     return {

@@ -64,6 +64,28 @@ for step in steps.named("plot_mk"):
             "../../scripts/plot_mk.py"
 
 
+for step in steps.named("plot_conservative"):
+
+    rule:
+        """Draw the estimates from GC-conservative changes beside those from all."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **shown(step),
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(500),
+        params:
+            **step.params,
+        script:
+            "../../scripts/plot_conservative.py"
+
+
 for step in steps.named("compare_mk"):
 
     rule:

@@ -15,7 +15,7 @@ for step in steps.named("plan_sites"):
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(2500),
+            mem_mb=memory(genomes_mb(step)),
         params:
             **step.params,
         script:
@@ -104,7 +104,7 @@ for step in steps.named("count_codons"):
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(2500),
+            mem_mb=memory(genomes_mb(step)),
         params:
             **step.params,
         script:

@@ -304,3 +304,25 @@ for step in steps.named("simulate_fish"):
             **step.params,
         script:
             "../../scripts/simulate_fish.py"
+
+
+for step in steps.named("simulate_bird"):
+
+    rule:
+        """Write the raw files of a bird and of its two outgroups."""
+        name:
+            step.rule
+        input:
+            **step.inputs,
+        output:
+            **step.outputs,
+        log:
+            step.log,
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(2000),
+        params:
+            **step.params,
+        script:
+            "../../scripts/simulate_bird.py"

@@ -18,6 +18,7 @@ from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.htslib import create_bgzf
 from adaptrace.formats.tables import write_table
 from adaptrace.genetics.codes import BASES, Bytes
+from adaptrace.genetics.intervals import Keys
 
 _LINE_LENGTH = 80
 _CALLS_PER_BLOCK = 4_000_000
@@ -61,7 +62,7 @@ def write_study(settings: Settings, seed: int, paths: Mapping[str, Path | str]) 
             )
         files["annotation"].write(b"##gff-version 3\n")
         for key, samples in groups.items():
-            files[key].write(_vcf_header(lengths, samples))
+            files[key].write(vcf_header(lengths, samples))
         for number, (name, own) in enumerate(contigs):
             log.info("Simulating %s", name)
             layout, rng = layout_of(number)
@@ -127,7 +128,7 @@ def gff_rows(contig: str, genes: pd.DataFrame, exons: pd.DataFrame) -> Iterator[
             yield f"{contig}\tsimulated\t{kind}\t{place}\t{attributes}\n"
 
 
-def _vcf_header(lengths: Mapping[str, int], samples: list[str]) -> bytes:
+def vcf_header(lengths: Mapping[str, int], samples: list[str]) -> bytes:
     lines = [
         "##fileformat=VCFv4.2",
         *(f"##contig=<ID={name},length={length}>" for name, length in lengths.items()),
@@ -147,21 +148,39 @@ def _vcf_records(
     missing_rate: float,
     rng: np.random.Generator,
 ) -> Iterator[bytes]:
-    step, letters = _CALLS_PER_BLOCK // n_samples, pa.array(list(BASES))
+    step = _CALLS_PER_BLOCK // n_samples
     for first in range(0, len(variants.positions), step):
-        positions, alt, copies = (part[first : first + step] for part in variants)
+        rows = slice(first, first + step)
+        positions, alt, copies = (
+            variants.positions[rows],
+            variants.alt[rows],
+            variants.alt_copies[rows],
+        )
         carries = rng.permuted(np.arange(2 * n_samples) < copies[:, None], axis=1)
-        text = np.empty((len(positions), n_samples, 4), np.uint8)
-        text[:] = list(b"0/0\t")
-        text[:, :, ::2] += carries.reshape(-1, n_samples, 2)
-        text[rng.random(text.shape[:2], np.float32) < missing_rate] = list(b"./.\t")
-        text[:, -1, 3] = ord("\n")
-        calls = pa.array(text.reshape(len(positions), -1).view(f"S{4 * n_samples}").ravel()).cast(
-            pa.string()
-        )
-        place = pa.array(positions + 1).cast(pa.string())
-        alleles = letters.take(bases[positions]), letters.take(alt)
-        lines = pc.binary_join_element_wise(
-            contig, place, ".", *alleles, ".\tPASS\t.\tGT", calls, "\t"
-        )
-        yield "".join(lines.to_pylist()).encode()
+        genotypes = carries.reshape(-1, n_samples, 2)
+        yield vcf_lines(contig, bases, positions, alt, genotypes, missing_rate, rng)
+
+
+def vcf_lines(
+    contig: str,
+    bases: Bytes,
+    positions: Keys,
+    alt: Bytes,
+    carries: np.ndarray,
+    missing_rate: float,
+    rng: np.random.Generator,
+) -> bytes:
+    """carries: (records, samples, 2), whether each allele is ALT."""
+    n_samples, letters = carries.shape[1], pa.array(list(BASES))
+    text = np.empty((len(positions), n_samples, 4), np.uint8)
+    text[:] = list(b"0/0\t")
+    text[:, :, ::2] += carries
+    text[rng.random(text.shape[:2], np.float32) < missing_rate] = list(b"./.\t")
+    text[:, -1, 3] = ord("\n")
+    calls = pa.array(text.reshape(len(positions), -1).view(f"S{4 * n_samples}").ravel()).cast(
+        pa.string()
+    )
+    place = pa.array(positions + 1).cast(pa.string())
+    alleles = letters.take(bases[positions]), letters.take(alt)
+    lines = pc.binary_join_element_wise(contig, place, ".", *alleles, ".\tPASS\t.\tGT", calls, "\t")
+    return "".join(lines.to_pylist()).encode()

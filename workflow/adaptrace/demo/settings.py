@@ -23,6 +23,7 @@ _KEYS = {
         "expressed",
         "annotated",
     },
+    "bird": {"genes", "samples", "spacer", "divergence", "noncoding_snps", "missing_rate"},
     "fish": {"orthogroups"},
     "mk_regression": {"replicates", "sites"},
     "branch_site": {"replicates"},
@@ -40,6 +41,7 @@ class Inputs(Section):
 class Settings(Section):
     design: Literal[
         "clade",
+        "bird",
         "fish",
         "mk_regression",
         "branch_site",
@@ -47,20 +49,21 @@ class Settings(Section):
         "expression_modes",
         "expression_landscape",
     ] = "clade"
-    """`clade` writes the raw files of a study, `fish` those of 25 species, and `gammamap` loci at
-    that paper's estimates; the others run that method's paper's experiments."""
+    """`clade` writes the raw files of a study, `bird` those of one with outgroup assemblies,
+    `fish` those of 25 species, and `gammamap` loci at that paper's estimates; the others run that
+    method's paper's experiments."""
     genes: Annotated[int, Field(ge=20, le=100_000)] = 1200
-    """`clade`: coding genes, of about 500 codons each."""
+    """`clade`, `bird`: coding genes, of about 500 codons each."""
     samples: Annotated[int, Field(ge=2, le=1000)] = 18
-    """`clade`: diploid individuals."""
+    """`clade`, `bird`: diploid individuals."""
     spacer: Annotated[int, Field(ge=10, le=50_000)] = 500
-    """`clade`: bases between genes."""
+    """`clade`, `bird`: bases between genes."""
     divergence: Annotated[float, Field(gt=0, le=0.3)] = 0.08
-    """`clade`: substitutions per neutral site since the ancestor."""
+    """`clade`, `bird`: substitutions per neutral site since the ancestor."""
     noncoding_snps: Annotated[float, Field(ge=0, le=0.3)] = 0.03
-    """`clade`: SNPs per base outside 0-fold and 4-fold sites."""
+    """`clade`, `bird`: SNPs per base outside 0-fold and 4-fold sites."""
     missing_rate: Annotated[float, Field(ge=0, lt=1)] = 0.02
-    """`clade`: the share of genotypes that is missing."""
+    """`clade`, `bird`: the share of genotypes that is missing."""
     alignments: Annotated[int, Field(ge=1, le=100_000)] = 60
     """`clade`: how many of the genes also get a codon alignment of ten species."""
     expressed: Annotated[int, Field(ge=1, le=100_000)] = 600

@@ -12,7 +12,7 @@ from adaptrace.genetics.codes import BASES, Bytes
 from adaptrace.genetics.intervals import Intervals, Keys
 
 LETTERS = np.frombuffer(BASES.encode(), np.uint8)
-_UNCHANGED, _DIVERGENT, _COMMON, _RARE = range(4)
+UNCHANGED, DIVERGENT, COMMON, RARE = range(4)
 _RARE_PER_COMMON = 4.5  # what a neutral spectrum gives for about 36 alleles
 _FIXED_FOR_ALT = 0.1  # substitutions that the reference individual happens to lack
 _FLAW_LENGTH = 300
@@ -32,11 +32,11 @@ class Variation(NamedTuple):
     counts: pd.DataFrame  # per gene, at the sites that a careful analysis keeps
 
 
-def _flawed(length: int, share: float, rng: np.random.Generator) -> np.ndarray:
+def flawed(length: int, share: float, rng: np.random.Generator) -> np.ndarray:
     return np.repeat(rng.random(length // _FLAW_LENGTH + 1) < share, _FLAW_LENGTH)[:length]
 
 
-def _states(
+def draw_states(
     genes: pd.DataFrame, layout: Layout, settings: Settings, rng: np.random.Generator
 ) -> Bytes:
     """One draw per site, so that none is both divergent and polymorphic, as in real data."""
@@ -46,7 +46,7 @@ def _states(
         below = sum(
             (luck < edge).view(np.uint8) for edge in (q, q + p, q + p * (1 + _RARE_PER_COMMON))
         )
-        return np.array([_UNCHANGED, _RARE, _COMMON, _DIVERGENT], np.uint8)[below]
+        return np.array([UNCHANGED, RARE, COMMON, DIVERGENT], np.uint8)[below]
 
     state = draw(
         len(layout.bases), settings.divergence / 2, settings.noncoding_snps / (1 + _RARE_PER_COMMON)
@@ -66,17 +66,17 @@ def vary(
     genes: pd.DataFrame, layout: Layout, settings: Settings, rng: np.random.Generator
 ) -> Variation:
     length, n = len(layout.bases), 2 * settings.samples
-    state = _states(genes, layout, settings, rng)
+    state = draw_states(genes, layout, settings, rng)
     changed = np.flatnonzero(state)
     n_derived = np.full(len(changed), n)
-    for kind, copies in ((_COMMON, np.arange(n // 2, n)), (_RARE, np.arange(1, n // 2))):
+    for kind, copies in ((COMMON, np.arange(n // 2, n)), (RARE, np.arange(1, n // 2))):
         chosen = state[changed] == kind
         n_derived[chosen] = rng.choice(copies, chosen.sum(), p=1 / copies / (1 / copies).sum())
     reference_is_derived = rng.random(len(changed)) < np.minimum(n_derived / n, 1 - _FIXED_FOR_ALT)
     other = (layout.bases[changed] + rng.integers(1, 4, len(changed), np.uint8)) % 4
     alt_copies = np.where(reference_is_derived, n - n_derived, n_derived)
 
-    uncallable, doubtful, unaligned = (_flawed(length, share, rng) for share in (0.05, 0.02, 0.01))
+    uncallable, doubtful, unaligned = (flawed(length, share, rng) for share in (0.05, 0.02, 0.01))
     ancestor = LETTERS[layout.bases]
     ancestor[changed[reference_is_derived]] = LETTERS[other[reference_is_derived]]
     ancestor[doubtful] = LETTERS[rng.integers(0, 4, doubtful.sum())] | 0x20
@@ -90,7 +90,7 @@ def vary(
             layout.owners[kept & (layout.is_neutral == neutral) & chosen], minlength=len(genes)
         )
         for neutral in (False, True)
-        for chosen in (kept, *(state[layout.positions] == kind for kind in (_DIVERGENT, _COMMON)))
+        for chosen in (kept, *(state[layout.positions] == kind for kind in (DIVERGENT, COMMON)))
     ]
     return Variation(
         ancestor,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import parquet
 
@@ -125,13 +126,43 @@ def read_site_columns(path: Path, genes: "pd.Series[str]") -> SiteColumns:
     return SiteColumns(path, contigs, *arrays)
 
 
+def read_conservative(path: Path) -> NDArray[np.bool_]:
+    """Whether each site's change is GC-conservative: A-T or C-G."""
+    file, parts = _open(path), [np.empty(0, bool)]
+    for group in range(file.num_row_groups):
+        table = file.read_row_group(group, ["ancestral", "derived"], use_threads=False)
+        for batch in table.to_batches():
+            rows = np.flatnonzero(batch["derived"].is_valid().to_numpy(zero_copy_only=False))
+            pairs = pc.binary_join_element_wise(
+                *(column.take(rows).cast(pa.string()) for column in batch.columns), ""
+            )
+            parts.append(np.zeros(len(batch), bool))
+            parts[-1][rows] = pc.is_in(pairs, pa.array(["AT", "TA", "CG", "GC"]))
+    return np.concatenate(parts)
+
+
+def count_changes(path: Path, genes: "pd.Series[str]", chosen: NDArray[np.bool_]) -> Keys:
+    """(genes, 4): dn, pn, ds and ps at the chosen sites."""
+    counts, done = np.zeros((2, 2 * len(genes)), np.int64), 0
+    columns = ["gene", "degeneracy", "divergent", "polymorphic"]
+    for batch, rows in site_batches(path, columns, genes):
+        own = np.flatnonzero(chosen[done : done + len(rows)])
+        degeneracy, *labels = (
+            batch[name].take(own).to_numpy(zero_copy_only=False) for name in columns[1:]
+        )
+        for line, label in zip(counts, labels, strict=True):
+            line += np.bincount((2 * rows[own] + (degeneracy == 4))[label], minlength=line.size)
+        done += len(rows)
+    return counts.T.reshape(len(genes), 4)
+
+
 def read_gene_counts(path: Path) -> pd.DataFrame:
     """The gene table, with its counts taken from the sites that the file holds now."""
     genes = read_result(io.BytesIO(_open(path).schema_arrow.metadata[_GENES_KEY]))
     if genes["dn"].isna().all():
         raise UserError(
             f"{path} has no divergence, because it was built without an ancestor.\n"
-            "Give population_sites an `ancestor`, an `outgroup_vcf` or `outgroup_samples`."
+            "Give population_sites an `ancestor`, or an outgroup."
         )
     counts = np.zeros((3, 2 * len(genes)), np.int64)
     columns = ["gene", "degeneracy", "divergent", "polymorphic"]

@@ -155,3 +155,9 @@ def bare_name(name: str) -> str:
 def default_kind(kinds: Collection[str]) -> str:
     """The one kind that is analysed unless the user chooses contigs."""
     return next((kind for kind in (AUTOSOME, SEX_LINKED) if kind in kinds), ORGANELLE)
+
+
+def sex_chromosome_of(name: str, note: str, aliases: Aliases) -> str:
+    """X, Y, Z or W, for a contig that `contig_kinds` finds sex-linked."""
+    matches = [*map(_SEX_NAME.fullmatch, sorted({name, *aliases.synonyms(name)}))]
+    return next(match[1].upper() for match in (*matches, _SEX_NOTE.search(note)) if match)

@@ -11,7 +11,7 @@ from adaptrace.features.coverage import TOGETHER, Covered, coverage_table
 from adaptrace.features.settings import FeatureSource
 from adaptrace.formats.counts import feature_columns, read_counts
 from adaptrace.formats.labelled_sites import LabelledSites, read_labelled_sites
-from adaptrace.formats.sites import COUNT_COLUMNS, read_gene_counts
+from adaptrace.formats.sites import COUNT_COLUMNS, read_conservative, read_gene_counts
 from adaptrace.formats.tables import Table, folded
 from adaptrace.genetics.contigs import Aliases, contig_kinds, default_kind
 from adaptrace.mk.joining import join_features, leave_out
@@ -21,7 +21,9 @@ from adaptrace.mk.settings import MAX_FEATURES, Inputs, Settings
 _RESERVED_NAMES = {"intercept", "gene", "status", "omega_a", "omega_a_shared", *COUNT_COLUMNS}
 
 
-def read_observations(inputs: Inputs, settings: Settings) -> Observations:
+def read_observations(
+    inputs: Inputs, settings: Settings, *, with_conservative: bool = False
+) -> Observations:
     if inputs.functional and inputs.neutral:
         observations = from_sites(
             read_functional(inputs, settings.features),
@@ -35,7 +37,7 @@ def read_observations(inputs: Inputs, settings: Settings) -> Observations:
             observations, coverage=coverage.assign(genes=pd.NA, genes_covered=pd.NA)
         )
     else:
-        observations = _read_genes(inputs, settings)
+        observations = _read_genes(inputs, settings, with_conservative)
     if len(observations.names) > MAX_FEATURES:
         raise UserError(
             f"With their categories, the features have {len(observations.names)} terms "
@@ -127,7 +129,7 @@ def _neutral_totals(path: Path) -> np.ndarray:
     return np.array([sites.labels.shape[1], *map(np.count_nonzero, sites.labels)], float)
 
 
-def _read_genes(inputs: Inputs, settings: Settings) -> Observations:
+def _read_genes(inputs: Inputs, settings: Settings, with_conservative: bool) -> Observations:
     path = inputs.sites or inputs.counts
     assert path is not None
     table: Table | None = None
@@ -155,7 +157,8 @@ def _read_genes(inputs: Inputs, settings: Settings) -> Observations:
     ).items():
         leave_out(genes, where, reason)
     sources = {name: source_of(inputs, name) for name in _without_products(inputs, names)}
-    observations = join_features(genes, table, sources, inputs, settings)
+    is_conservative = read_conservative(path) if inputs.sites and with_conservative else None
+    observations = join_features(genes, table, sources, inputs, settings, is_conservative)
     notes = _pooling_note(genes[genes["status"] == "ok"]) + observations.notes
     return replace(observations, notes=notes)
 

@@ -11,7 +11,7 @@ from adaptrace.features.coverage import TOGETHER, Covered, coverage_cautions, co
 from adaptrace.features.genes import column_values, gene_feature, indicators
 from adaptrace.features.settings import FeatureSource
 from adaptrace.features.sites import site_feature
-from adaptrace.formats.sites import COUNT_COLUMNS, SiteColumns, read_site_columns
+from adaptrace.formats.sites import COUNT_COLUMNS, SiteColumns, count_changes, read_site_columns
 from adaptrace.formats.tables import Table
 from adaptrace.mk.kernels import Floats
 from adaptrace.mk.model import Mask
@@ -31,8 +31,12 @@ def join_features(
     sources: dict[str, FeatureSource],
     inputs: Inputs,
     settings: Settings,
+    is_conservative: Mask | None,
 ) -> Observations:
-    """`genes` have their counts and a status. `table` is the text of `counts`."""
+    """`genes` have their counts and a status. `table` is the text of `counts`.
+
+    With `is_conservative`, which marks sites, the changes at those are also counted apart.
+    """
     totals = genes[["n_func", "n_neut"]].where(genes["status"] == "ok", 0, axis=0).to_numpy(float)
     is_usable, covered = totals.any(axis=1)[:, None], []
     sites, by_site, by_gene = None, SiteValues(), pd.DataFrame(index=genes.index)
@@ -83,7 +87,14 @@ def join_features(
         settings.block_kb,
     )
     if sites:
-        observations = _by_site(observations, sites, kept, by_site, is_used.to_numpy())
+        observations = _by_site(
+            observations, sites, kept, by_site, is_used.to_numpy(), is_conservative
+        )
+    elif inputs.sites and is_conservative is not None:
+        changes = count_changes(inputs.sites, genes["gene"], is_conservative)[is_used].T
+        functional = np.vstack([observations.functional[0], changes[:2]])
+        neutral = np.vstack([observations.neutral[0], changes[2:]])
+        observations = replace(observations, conservative=(functional, neutral))
     coverage = coverage_table(totals, [*covered, Covered(TOGETHER, None, fitted)])
     notes = coverage_cautions(coverage, covered)
     return replace(observations, origins=origins, coverage=coverage, notes=notes)
@@ -126,11 +137,16 @@ def _gene_means(
 
 
 def _by_site(
-    observations: Observations, sites: SiteColumns, kept: Mask, values: SiteValues, is_used: Mask
+    observations: Observations,
+    sites: SiteColumns,
+    kept: Mask,
+    values: SiteValues,
+    is_used: Mask,
+    is_conservative: Mask | None,
 ) -> Observations:
     """Rows become runs of sites that share a gene and all their features."""
     unit_of_gene = (np.cumsum(is_used) - 1).astype(np.int32)
-    classes = []
+    classes, conservative = [], []
     for is_neutral in (False, True):
         chosen = kept & (sites.is_neutral == is_neutral)
         varying = {
@@ -148,11 +164,11 @@ def _by_site(
         features = observations.values.take(units, axis=1)
         for number, line in varying.items():
             features[number] = line[firsts]
-        events = (
-            np.add.reduceat(label[chosen], firsts, dtype=float)
-            for label in (sites.divergent, sites.polymorphic)
-        )
-        classes.append((features, np.stack([np.diff(firsts, append=len(genes)), *events]), units))
+        labels = sites.divergent[chosen], sites.polymorphic[chosen]
+        classes.append((features, _run_counts(firsts, *labels), units))
+        if is_conservative is not None:
+            is_counted = is_conservative[chosen]
+            conservative.append(_run_counts(firsts, *(label & is_counted for label in labels)))
     (features, functional, units), (neutral_features, neutral, neutral_units) = classes
     # These have no slope at neutral sites, so any value that a transform accepts will do.
     unused = ~observations.at_neutral_sites
@@ -164,4 +180,11 @@ def _by_site(
         neutral=neutral,
         units=None if observations.units is None else units,
         site_rows=SiteRows(units, neutral_units, neutral_features),
+        conservative=(conservative[0], conservative[1]) if conservative else None,
     )
+
+
+def _run_counts(firsts: NDArray[np.intp], divergent: Mask, polymorphic: Mask) -> Floats:
+    """(3, runs): sites, substitutions and SNPs."""
+    events = (np.add.reduceat(label, firsts, dtype=float) for label in (divergent, polymorphic))
+    return np.stack([np.diff(firsts, append=len(divergent)), *events])

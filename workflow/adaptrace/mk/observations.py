@@ -42,6 +42,7 @@ class Observations:
     origins: list[str] | None = None  # the feature behind each name, where categories give several
     interactions: dict[str, list[str]] = field(default_factory=dict)  # of pairs of features
     coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
+    conservative: tuple[Floats, Floats] | None = None  # both classes, with those changes alone
 
     @property
     def features(self) -> list[str]:

@@ -1,13 +1,13 @@
 """The whole analysis: choose transforms, fit every model, and collect the result tables."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from adaptrace.errors import UserError, examples
-from adaptrace.mk import design, tables
+from adaptrace.mk import conservative, design, tables
 from adaptrace.mk.fit import Fit, Status, assess
 from adaptrace.mk.inputs import read_observations, source_of, source_path
 from adaptrace.mk.interactions import describe_products, with_products
@@ -38,13 +38,14 @@ class Regression:
     features: pd.DataFrame
     correlations: pd.DataFrame
     pooled: pd.DataFrame
+    gc_conservative: pd.DataFrame
     genes: pd.DataFrame
     coverage: pd.DataFrame
     summary: str
 
 
 def run(inputs: Inputs, settings: Settings, seed: int) -> Regression:
-    observations = read_observations(inputs, settings)
+    observations = read_observations(inputs, settings, with_conservative=settings.gc_conservative)
     transforms: list[str] = []
     for number, name in enumerate(observations.features):
         source = source_of(inputs, name)
@@ -66,10 +67,16 @@ def regress(
     data, features = fitter.predictors(transforms)
     observations = fitter.observations
     fits = fitter.fit_all(data, features)
-    if not settings.standardize:
-        features = features.assign(center=0.0, scale=1.0)
     fit_table, coefficients = tables.fits(fits, observations), tables.coefficients(fits)
     pooled = pooled_table(data)
+    by_changes = conservative.estimates(conservative.ALL, pooled, coefficients)
+    if observations.conservative:
+        del data  # with features of sites, it is as large as the one that follows
+        repeated = _repeat(observations, features, fits[0].model, settings, seed)
+        by_changes = pd.concat([by_changes, repeated], ignore_index=True)
+    findings, cautions = conservative.describe(by_changes)
+    if not settings.standardize:
+        features = features.assign(center=0.0, scale=1.0)
     genes = gene_table(observations, coefficients, features)
     return Regression(
         fit_table,
@@ -78,10 +85,35 @@ def regress(
         features,
         design.correlations(observations.names, observations.values, seed),
         pooled,
+        by_changes,
         genes,
         observations.coverage,
-        summarise(fit_table, coefficients, features, pooled, genes, observations.notes),
+        summarise(
+            fit_table,
+            coefficients,
+            features,
+            pooled,
+            genes,
+            findings,
+            observations.notes + cautions,
+        ),
     )
+
+
+def _repeat(
+    observations: Observations, features: pd.DataFrame, model: str, settings: Settings, seed: int
+) -> pd.DataFrame:
+    """The same sites, transforms and kind of model, with GC-conservative changes alone."""
+    assert observations.conservative is not None
+    log.info("Repeating the estimates on GC-conservative changes")
+    functional, neutral = observations.conservative
+    observations = replace(observations, functional=functional, neutral=neutral)
+    data, _ = observations.data(features["transform"].to_dict(), seed)
+    settings = settings.model_copy(update={"models": [model.partition(":")[0]]})
+    coefficients = tables.coefficients(
+        _Fitter(observations, settings, seed).fit_all(data, features)
+    )
+    return conservative.estimates(conservative.CONSERVATIVE, pooled_table(data), coefficients)
 
 
 class _Fitter:

@@ -72,6 +72,9 @@ class Settings(Section):
         "intercept_only",
     ]
     """The regressions to fit: all features together, one at a time, and none."""
+    gc_conservative: bool = True
+    """With `sites`: repeat the pooled estimates and the headline model on A-T and C-G changes,
+    which biased gene conversion does not favour."""
     clusters: Literal["auto", "gene", "none"] = "auto"
     """What counts as independent. `auto`: genomic blocks where positions are known, else genes.
     `none`: every site, as in the paper."""

@@ -26,9 +26,10 @@ def summarise(
     features: pd.DataFrame,
     pooled: pd.DataFrame,
     genes: pd.DataFrame,
+    findings: list[str],
     notes: list[str],
 ) -> str:
-    lines = [describe_alpha(pooled), *_describe_headline(fits.iloc[0], coefficients)]
+    lines = [describe_alpha(pooled), *_describe_headline(fits.iloc[0], coefficients), *findings]
     cautions = list(notes)
     left_out = genes["status"][genes["status"] != "ok"]
     if len(left_out):

@@ -26,6 +26,8 @@ _REGION_GAP = 2_000
 _CALLS_PER_QUERY = 50_000_000
 _BASES_PER_VARIANT = 20
 
+Heterozygous = Counter[tuple[str, bool]]  # calls on sex chromosomes, by sample and if it is haploid
+
 
 class Calls(NamedTuple):
     allele: Bytes  # (positions,): the commonest base
@@ -37,6 +39,7 @@ class Calls(NamedTuple):
     unchanged: NDArray[np.intp]  # positions that count as unchanged, whatever their alleles
     failed_variants: NDArray[np.intp]  # positions where a record that failed FILTER has a change
     slots: dict[int, int]  # by contig, the most alleles that a record has room for
+    heterozygous: Heterozygous
 
 
 def read_calls(
@@ -50,8 +53,9 @@ def read_calls(
         np.zeros(size, np.uint8),
     )
     slots: Counter[int] = Counter()
+    heterozygous = Heterozygous()
     for source in group.sources:
-        for batch, intervals in record_batches(chunk, source):
+        for batch, intervals in record_batches(chunk, source, heterozygous):
             if group is plan.population and min_call_rate == 0:
                 _require_reference_calls(source, batch)
             slots |= Counter(_add_batch(plan, chunk, source, batch, intervals, settings, tally))
@@ -96,6 +100,7 @@ def read_calls(
         noted[is_complex],
         noted[flags & kernels.FAILED_VARIANT > 0],
         slots,
+        heterozygous,
     )
 
 
@@ -105,9 +110,12 @@ def _text(column: pa.StringArray) -> Text:
 
 
 def record_batches(
-    chunk: Chunk, source: Source
+    chunk: Chunk, source: Source, heterozygous: Heterozygous | None = None
 ) -> Iterator[tuple[pa.RecordBatch, NDArray[np.intp]]]:
-    """The records on the chunk's genes, each batch with the coding intervals that it is for."""
+    """The records on the chunk's genes, each batch with the coding intervals that it is for.
+
+    A sample with one copy of a sex chromosome has haploid calls there, whatever the VCF writes.
+    """
     starts, ends = chunk.coding
     # Contigs that the user did not ask for are never read, so a fault on them stops nothing.
     unwanted = [Filter.CONTIG_NOT_SELECTED, Filter.SEX_LINKED, Filter.ORGANELLE]
@@ -125,7 +133,21 @@ def record_batches(
         names = [source.contigs[number] for number in contigs_of(first)]
         regions = zip(names, positions_of(first), positions_of(last), strict=True)
         for batch in source.vcf.query(regions, source.samples):
+            if source.is_haploid:
+                batch = _with_haploids(batch, source, heterozygous)
             yield batch, intervals
+
+
+def _with_haploids(
+    batch: pa.RecordBatch, source: Source, heterozygous: Heterozygous | None
+) -> pa.RecordBatch:
+    mixed = np.zeros(len(source.samples), np.int64)
+    text = kernels.to_haploid(_text(batch["calls"]), np.array(source.is_haploid), mixed)
+    if heterozygous is not None:
+        samples = zip(source.samples, source.is_haploid, strict=True)
+        heterozygous.update(dict(zip(samples, mixed.tolist(), strict=True)))
+    calls = pa.StringArray.from_buffers(len(batch), *map(pa.py_buffer, text))
+    return batch.set_column(batch.schema.get_field_index("calls"), "calls", calls)
 
 
 def _require_reference_calls(source: Source, batch: pa.RecordBatch) -> None:

@@ -53,4 +53,6 @@ def classify(chunk: Chunk, calls: Calls, outgroup: Calls | None, settings: Setti
     if settings.min_derived_frequency > 0:
         fail(filters, snps[derived[snps] == NO_BASE], Filter.UNPOLARISED)
     state[unchanged] = UNCHANGED
+    if settings.changes == "gc_conservative":
+        state[ancestral + derived != 3] = UNCHANGED  # only a base and its complement add up to 3
     return Positions(state, filters, ancestral, derived, n_derived)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.genetics.codes import Bytes
 from adaptrace.genetics.intervals import Keys
-from adaptrace.population.calls import Calls, read_calls
+from adaptrace.population.calls import Calls, Heterozygous, read_calls
 from adaptrace.population.classify import (
     DIVERGENT,
     POLYMORPHIC,
@@ -40,6 +40,7 @@ class Counted:
     ledger: Keys  # (filters, 4): bases removed; the 0-fold, 4-fold and variable ones among them
     slots: dict[int, int]
     thinly_called: int  # changes at which under half of the alleles are called
+    heterozygous: Heterozygous
 
 
 def count_chunk(plan: Plan, chunk: Chunk, settings: Settings) -> tuple[pa.RecordBatch, Counted]:
@@ -64,6 +65,7 @@ def count_chunk(plan: Plan, chunk: Chunk, settings: Settings) -> tuple[pa.Record
         _ledger(codons, filters, variable),
         calls.slots,
         int(n_called.between(1, (max(calls.slots.values(), default=0) - 1) // 2).sum()),
+        calls.heterozygous,
     )
     return site_table(plan, chunk, codons, positions, calls, kept), counted
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.genetics.codes import BASE_OF, NO_BASE, Bytes
-from adaptrace.genetics.contigs import default_kind
+from adaptrace.genetics.contigs import SEX_LINKED, default_kind
 from adaptrace.genetics.intervals import Intervals, contigs_of
 from adaptrace.population.filters import KEPT, Filter, fail
 from adaptrace.population.genome import Genome
@@ -23,15 +23,28 @@ class Exclusions:
         self.genome, self.settings = genome, settings
         self.filters = np.full(len(genome.bases), KEPT, np.uint8)
         self.contigs: dict[int, Filter] = {}
+        self.sex_chromosomes: dict[int, str] = {}  # of the contigs that are counted
         self.cautions: list[str] = []
 
     def choose_contigs(self, transcripts: pd.DataFrame) -> None:
         genome = self.genome
         kinds = dict(sorted(zip(transcripts["number"], transcripts["contig_kind"], strict=True)))
+        linked = transcripts.dropna(subset="sex_chromosome")
+        letters = dict(zip(linked["number"], linked["sex_chromosome"], strict=True))
         if self.settings.contigs:
             self._keep_named(self.settings.contigs, kinds)
+        elif wanted := self.settings.sex_chromosome:
+            names = [genome.names[number] for number, own in letters.items() if own == wanted]
+            if not names:
+                raise UserError(
+                    f"No contig of {genome.path} with genes is known as {wanted}; it has "
+                    f"{examples(genome.names[number] for number in letters or kinds)}.\nName the "
+                    f"contigs in the setting `sex_linked`, as in {{scaffold_12: {wanted}}}."
+                )
+            self._keep_named(names, kinds)
         else:
             self._keep_one_kind(kinds)
+        self.sex_chromosomes = {n: own for n, own in letters.items() if n not in self.contigs}
         on_contig, lengths = contigs_of(genome.coding.starts), np.diff(genome.coding.offsets)
         for reason in set(self.contigs.values()):
             numbers = [number for number, own in self.contigs.items() if own == reason]
@@ -55,9 +68,10 @@ class Exclusions:
         for kind in sorted(present - {default_kind(present)}):
             numbers = [number for number, own in kinds.items() if own == kind]
             self.contigs |= dict.fromkeys(numbers, Filter[kind.upper()])
+            other_way = ", or set `sex_chromosome`," * (kind == SEX_LINKED)
             self.cautions.append(
                 f"Left out as {kind}: {examples(self.genome.names[n] for n in numbers)}. To count "
-                "them, name them under `contigs` in an analysis of their own."
+                f"them, name them under `contigs`{other_way} in an analysis of their own."
             )
 
     def mask(self, path: Path | None, reason: Filter, *, keeps: bool) -> Intervals | None:

@@ -29,6 +29,9 @@ class Filter(IntEnum):
     OUTSIDE_VCF = auto()
     NO_ANCESTOR = auto()
     LOW_CONFIDENCE_ANCESTOR = auto()
+    UNALIGNED = auto()
+    MULTIPLY_ALIGNED = auto()
+    OUTGROUPS_DISAGREE = auto()
     OUTGROUP_POLYMORPHIC = auto()
     REFERENCE_MISMATCH = auto()
     FAILED_FILTER = auto()
@@ -41,6 +44,16 @@ class Filter(IntEnum):
     @property
     def label(self) -> str:
         return self.name.lower()
+
+
+# These rule out a site's ancestor, and say nothing against the population's calls there.
+OF_THE_ANCESTOR = [
+    Filter.NO_ANCESTOR,
+    Filter.LOW_CONFIDENCE_ANCESTOR,
+    Filter.UNALIGNED,
+    Filter.MULTIPLY_ALIGNED,
+    Filter.OUTGROUPS_DISAGREE,
+]
 
 
 def fail(
@@ -63,6 +76,11 @@ ADVICE = {
     Filter.NO_ANCESTOR: "Check that the ancestor or outgroup covers these contigs.",
     Filter.LOW_CONFIDENCE_ANCESTOR: "If lower case in `ancestor` only marks repeats, set "
     "`ancestor_lower_case: soft_masking`.",
+    Filter.UNALIGNED: "A site needs every outgroup. Leave out one that aligns poorly, or name the "
+    "aligned contigs under `contigs`.",
+    Filter.MULTIPLY_ALIGNED: "Check that no alignment is given twice, and that each genome holds "
+    "one haplotype.",
+    Filter.OUTGROUPS_DISAGREE: "Leave out the most distant outgroup.",
     Filter.FAILED_FILTER: "Check the VCF's FILTER column, or set `failed_filter: keep`.",
     Filter.NOT_CALLED: "If the VCF lists only variant sites, set `no_record: reference`.",
     Filter.LOW_CALL_RATE: "Lower `min_call_rate`.",

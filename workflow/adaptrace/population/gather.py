@@ -8,9 +8,11 @@ import pandas as pd
 
 from adaptrace.errors import UserError, examples, tally
 from adaptrace.formats.sites import COUNT_COLUMNS
+from adaptrace.population.calls import Heterozygous
 from adaptrace.population.count import ALL_SITE_COLUMNS, Counted
 from adaptrace.population.filters import ADVICE, Filter
 from adaptrace.population.plan import Plan
+from adaptrace.population.ploidy import check_sexes
 from adaptrace.population.settings import Inputs, Settings, is_polarised
 
 MAX_BROKEN_SHARE = 0.3
@@ -34,8 +36,12 @@ def gather(plan: Plan, parts: list[Counted], inputs: Inputs, settings: Settings)
     spectra = pd.concat([part.spectra for part in parts], ignore_index=True)
     spectra = spectra.groupby(["gene", "degeneracy", "frequency"], as_index=False).sum()
     spectra["gene"] = plan.genes["gene"].array.take(spectra["gene"].to_numpy(int))
+    heterozygous = Heterozygous()
+    for part in parts:
+        heterozygous.update(part.heterozygous)
     cautions = (
         plan.notes
+        + check_sexes(heterozygous)
         + _loss_cautions(plan, filters, genes, spectra["snps"].sum())
         + _ploidy_caution(plan, parts)
     )
@@ -45,9 +51,7 @@ def gather(plan: Plan, parts: list[Counted], inputs: Inputs, settings: Settings)
             f"{thin:,} changes rest on under half of the samples. With so few calls, a SNP can "
             "look fixed. Compare with a run that sets `min_call_rate`."
         )
-    return Tables(
-        genes, filters, spectra, _summary(genes, cautions, settings.min_derived_frequency)
-    )
+    return Tables(genes, filters, spectra, _summary(genes, plan.findings, cautions, settings))
 
 
 def _genes(plan: Plan, parts: list[Counted]) -> pd.DataFrame:
@@ -159,7 +163,10 @@ def _ploidy_caution(plan: Plan, parts: list[Counted]) -> list[str]:
     ]
 
 
-def _summary(genes: pd.DataFrame, cautions: list[str], cutoff: float) -> str:
+def _summary(
+    genes: pd.DataFrame, findings: list[str], cautions: list[str], settings: Settings
+) -> str:
+    cutoff = settings.min_derived_frequency
     n_func, dn, pn, n_neut, ds, ps = (
         f"{genes[column].sum():,}" if genes[column].notna().any() else "unknown"
         for column in COUNT_COLUMNS
@@ -171,5 +178,8 @@ def _summary(genes: pd.DataFrame, cautions: list[str], cutoff: float) -> str:
         f"{tally(left_out)}.",
         f"0-fold sites: {n_func}; substitutions {dn}; {snps} {pn}.",
         f"4-fold sites: {n_neut}; substitutions {ds}; {snps} {ps}.",
+        *findings,
     ]
+    if settings.changes == "gc_conservative":
+        lines.append("Only GC-conservative changes were counted.")
     return "\n".join(lines + [f"Caution: {caution}" for caution in cautions]) + "\n"

@@ -94,6 +94,48 @@ def _count_calls(calls: Bytes, min_depth: int, copies: Counts) -> tuple[float, i
 
 
 @_kernel
+def to_haploid(calls: Text, is_haploid: NDArray[np.bool_], heterozygous: Keys) -> Text:
+    """Calls in which a haploid sample's 1/1 or ./1 has become 1, and its 0/1 missing.
+
+    is_haploid, heterozygous: (samples,). The latter gains each sample's heterozygous calls.
+    """
+    text = calls.letters
+    offsets, letters = np.zeros_like(calls.offsets), np.empty_like(text)
+    filled = 0
+    for record in range(len(offsets) - 1):
+        i = calls.offsets[record]
+        for sample in range(len(is_haploid)):
+            start, first, last, is_mixed = i, i, i, False  # the first known allele is first:last
+            while text[i] != _COMMA and text[i] != _COLON:
+                end = i
+                while text[end] not in (_COMMA, _COLON, _SLASH, _BAR):
+                    end += 1
+                if text[i] != _DOT and first == last:
+                    first, last = i, end
+                elif text[i] != _DOT:
+                    is_mixed |= end - i != last - first
+                    for k in range(min(end - i, last - first)):
+                        is_mixed |= text[i + k] != text[first + k]
+                i = end + (text[end] in (_SLASH, _BAR))
+            heterozygous[sample] += is_mixed
+            if not is_haploid[sample]:
+                first, last = start, i
+            elif is_mixed or first == last:
+                letters[filled], first = _DOT, last
+                filled += 1
+            for k in range(first, last):
+                letters[filled] = text[k]
+                filled += 1
+            while text[i] != _COMMA:  # the depth
+                letters[filled] = text[i]
+                filled, i = filled + 1, i + 1
+            letters[filled] = _COMMA
+            filled, i = filled + 1, i + 1
+        offsets[record + 1] = filled
+    return Text(offsets, letters[:filled])
+
+
+@_kernel
 def _kind(allele: Bytes, ref_length: int) -> int:
     if allele[0] == _ANGLE:  # <*>, <X> and <NON_REF> stand for any allele; the rest are SVs
         return _NO_SEQUENCE if allele.size in (3, 9) else _STRUCTURAL

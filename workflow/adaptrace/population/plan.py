@@ -20,6 +20,8 @@ from adaptrace.population.filters import Filter
 from adaptrace.population.gene_models import GeneModels, read_gene_models
 from adaptrace.population.genome import Genome, mismatch_error, read_genome
 from adaptrace.population.lifting import lift_models
+from adaptrace.population.outgroups import read_consensus
+from adaptrace.population.ploidy import with_ploidy
 from adaptrace.population.settings import Inputs, Settings
 from adaptrace.population.sources import (
     Group,
@@ -59,6 +61,7 @@ class Plan:
     population: Group
     outgroup: Group | None
     notes: list[str]
+    findings: list[str]  # for the summary, as `notes` are for its cautions
 
 
 def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, list[Chunk]]:
@@ -69,7 +72,9 @@ def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, l
 
     log.info("Reading the annotation and the reference")
     models, genome = _read_genes(inputs, settings, vcfs)
-    transcripts, cautions = place_transcripts(models.transcripts, genome, models.contig_notes)
+    transcripts, cautions = place_transcripts(
+        models.transcripts, genome, models.contig_notes, settings
+    )
     usable = transcripts[transcripts["status"] == "ok"]
     if usable.empty:
         raise UserError(
@@ -93,6 +98,20 @@ def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, l
             outgroup, with_genes, Filter.NO_ANCESTOR, outgroup_mask or own_mask
         )
     ancestor = exclusions.read_ancestor(inputs.ancestor) if inputs.ancestor else None
+    findings: list[str] = []
+    if exclusions.sex_chromosomes and inputs.sexes:
+        population, findings, doubts = with_ploidy(
+            population, inputs.sexes, exclusions.sex_chromosomes
+        )
+        cautions += doubts
+    elif exclusions.sex_chromosomes:
+        cautions.append(
+            "Alleles on sex chromosomes were counted as the VCF writes them. If it writes samples "
+            "with one copy as diploid, give `sexes`."
+        )
+    if inputs.maf or inputs.outgroup_genomes:
+        ancestor, found, doubts = read_consensus(inputs, settings, genome, exclusions.filters)
+        findings, cautions = findings + found, cautions + doubts
 
     genes = _gene_table(transcripts, exclusions.contigs)
     usable = usable.assign(gene=pd.Index(genes["gene"]).get_indexer(usable["gene"]))
@@ -109,6 +128,7 @@ def make_plan(inputs: Inputs, settings: Settings, folder: Path) -> tuple[Plan, l
         population,
         outgroup,
         notes,
+        findings,
     )
     return plan, list(_chunks(genome, ancestor, exclusions.filters, usable, models))
 

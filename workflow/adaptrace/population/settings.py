@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from adaptrace.errors import examples
-from adaptrace.settings import GeneticCode, InputFile, InputFiles, Names, Section
+from adaptrace.settings import GeneticCode, InputFile, InputFiles, Names, Section, in_any_case
 
 RULES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -23,6 +23,8 @@ RULES: dict[str, dict[str, Any]] = {
     },
 }
 _GENE_SOURCES = ("annotation", "dbnsfp", "sift4g", "degeneracy")
+_ANCESTOR_SOURCES = ("ancestor", "outgroup_vcf", "outgroup_genomes", "maf")
+SexChromosome = Annotated[Literal["X", "Y", "Z", "W"], in_any_case("XYZW")]
 
 
 class Inputs(Section):
@@ -36,6 +38,14 @@ class Inputs(Section):
     """The ancestral sequence in the reference's coordinates: one FASTA, or one per contig."""
     outgroup_vcf: InputFiles | None = None
     """Or an outgroup's genotypes, called against the same reference."""
+    outgroup_genomes: InputFiles | None = None
+    """Or outgroups' assemblies, a FASTA each. The ancestor is the base on which all agree."""
+    outgroup_alignments: InputFiles | None = None
+    """For each of those, in the same order: its alignment with `reference`, as PAF or chain."""
+    maf: InputFiles | None = None
+    """Or a multiple alignment of the reference with its outgroups: one MAF, or several."""
+    sexes: InputFile | None = None
+    """A table with the columns `sample` and `sex`, which sets the ploidy of sex chromosomes."""
     callable: InputFile | None = None
     """BED of the regions where variants could be called. Sites outside it leave every total."""
     outgroup_callable: InputFile | None = None
@@ -59,6 +69,10 @@ class Inputs(Section):
         first = self.annotation or self.degeneracy
         return first or (self.dbnsfp or self.sift4g or [])[0]
 
+    @property
+    def ancestor_sources(self) -> list[str]:
+        return [key for key in _ANCESTOR_SOURCES if getattr(self, key)]
+
     @model_validator(mode="after")
     def _one_source_of_genes(self) -> Self:
         given = [key for key in _GENE_SOURCES if getattr(self, key)]
@@ -78,8 +92,16 @@ class Inputs(Section):
 
     @model_validator(mode="after")
     def _one_ancestor(self) -> Self:
-        if self.ancestor and self.outgroup_vcf:
-            raise ValueError("give either `ancestor` or `outgroup_vcf`, not both")
+        if len(given := self.ancestor_sources) > 1:
+            raise ValueError(f"give either `{given[0]}` or `{given[1]}`, not both")
+        genomes, alignments = self.outgroup_genomes or [], self.outgroup_alignments or []
+        if len(genomes) != len(alignments):
+            raise ValueError(
+                f"found {len(genomes)} `outgroup_genomes` and {len(alignments)} "
+                "`outgroup_alignments`. Give one of each for every outgroup, in the same order"
+            )
+        if len(set(genomes)) < len(genomes):
+            raise ValueError("`outgroup_genomes` names a file twice. Give each outgroup once")
         return self
 
 
@@ -88,8 +110,16 @@ class Settings(Section):
     """The population's samples. Default: all but the outgroup's."""
     outgroup_samples: Names | None = None
     """Samples that stand for the ancestor: in `outgroup_vcf` if given, else in `vcf`."""
+    outgroup_species: Names | None = None
+    """The species of `maf` that stand for the ancestor. Default: the others, if at most two."""
+    maf_reference: str | None = None
+    """The reference's species in `maf`. Default: that of the first row."""
     contigs: Names | None = None
     """The contigs to count. Default: all but sex chromosomes and organelles."""
+    sex_chromosome: SexChromosome | None = None
+    """Count the contigs of this sex chromosome, in place of the autosomes."""
+    sex_linked: dict[str, SexChromosome] = {}
+    """Sex-linked contigs whose names do not show it, such as {scaffold_12: Z}."""
     contig_aliases: dict[str, str] = {}
     """Pairs of names for the same contig, such as {chr2L: 2L}. Either may come first."""
     rules: Literal["default", "paper", "plain"] = "default"
@@ -97,6 +127,9 @@ class Settings(Section):
     Huang's (2022); `plain` filters nothing."""
     min_derived_frequency: Annotated[float, Field(ge=0, lt=1)] = 0.5
     """Count SNPs at or above this derived frequency. A rarer SNP's site counts as unchanged."""
+    changes: Literal["all", "gc_conservative"] = "all"
+    """`gc_conservative` counts only A-T and C-G changes, which biased gene conversion does not
+    favour. Sites with other changes count as unchanged."""
     min_call_rate: Annotated[float, Field(ge=0, le=1)] = 0.0
     """Drop sites where a smaller share of the samples is called. Without invariant sites in the
     VCF, only variant sites can fail, which biases polymorphism down."""
@@ -142,25 +175,37 @@ class Settings(Section):
             raise ValueError(
                 f"both `samples` and `outgroup_samples` name {examples(shared)}. Keep each in one"
             )
+        if self.contigs and self.sex_chromosome:
+            raise ValueError("`contigs` and `sex_chromosome` both choose the contigs. Keep one")
+        if self.maf_reference in (self.outgroup_species or []):
+            raise ValueError("`outgroup_species` names the `maf_reference`. Leave it out")
         if self.isoforms == "all" and self.overlapping_genes == "each":
             raise ValueError("`isoforms: all` counts each site once. Set `overlapping_genes: once`")
         return self
 
 
 def is_polarised(inputs: Inputs, settings: Settings) -> bool:
-    return bool(inputs.ancestor or inputs.outgroup_vcf or settings.outgroup_samples)
+    return bool(inputs.ancestor_sources or settings.outgroup_samples)
 
 
 def check(inputs: Inputs, settings: Settings) -> None:
     """Faults that show only in inputs and settings together."""
     if settings.dbnsfp_assembly and not inputs.dbnsfp:
         raise ValueError("`dbnsfp_assembly` goes with the input `dbnsfp`. Give that, or remove it")
-    if inputs.ancestor and settings.outgroup_samples:
-        raise ValueError("give either `ancestor` or `outgroup_samples`, not both")
+    if settings.outgroup_samples and inputs.ancestor_sources not in ([], ["outgroup_vcf"]):
+        raise ValueError(
+            f"give either `{inputs.ancestor_sources[0]}` or `outgroup_samples`, not both"
+        )
+    if (settings.outgroup_species or settings.maf_reference) and not inputs.maf:
+        raise ValueError(
+            "`outgroup_species` and `maf_reference` go with the input `maf`. Give that, or remove "
+            "them"
+        )
     if settings.min_derived_frequency > 0 and not is_polarised(inputs, settings):
         raise ValueError(
-            "nothing says which allele is derived. Give `ancestor`, `outgroup_vcf` or "
-            "`outgroup_samples`; or set `min_derived_frequency: 0` to count polymorphism alone"
+            "nothing says which allele is derived. Give `ancestor`, `outgroup_genomes`, `maf`, "
+            "`outgroup_vcf` or `outgroup_samples`; or set `min_derived_frequency: 0` to count "
+            "polymorphism alone"
         )
 
 

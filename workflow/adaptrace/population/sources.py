@@ -24,6 +24,7 @@ class Source(NamedTuple):
     vcf: Vcf
     samples: list[str]
     contigs: dict[int, str]  # the reference's contig number, and the name it has in this file
+    is_haploid: tuple[bool, ...] = ()  # for each sample, if the contigs are of a sex chromosome
 
 
 @dataclass(frozen=True)

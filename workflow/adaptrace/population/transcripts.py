@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import examples
+from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.formats.annotation import Transcript
-from adaptrace.genetics.contigs import Aliases, contig_kinds
+from adaptrace.genetics.contigs import SEX_LINKED, Aliases, contig_kinds, sex_chromosome_of
 from adaptrace.population.genome import Genome
 from adaptrace.population.settings import Settings
 
@@ -48,7 +48,7 @@ def choose_transcripts(
 
 
 def place_transcripts(
-    transcripts: pd.DataFrame, genome: Genome, contig_notes: dict[str, str]
+    transcripts: pd.DataFrame, genome: Genome, contig_notes: dict[str, str], settings: Settings
 ) -> tuple[pd.DataFrame, list[str]]:
     """Add each transcript's contig number and kind, and skip those that the reference lacks."""
     notes = dict(zip(genome.names, genome.descriptions, strict=True))
@@ -67,11 +67,30 @@ def place_transcripts(
     # An isoform is of no use once its gene is skipped.
     skipped = genes[transcripts["is_longest"] & (status != "ok")]
     status = status.mask((status == "ok") & genes.isin(skipped), "gene_skipped")
-    kinds = contigs.map(contig_kinds(notes, genome.aliases))
+    kinds = contig_kinds(notes, genome.aliases)
+    letters = {
+        name: sex_chromosome_of(name, notes[name], genome.aliases)
+        for name, kind in kinds.items()
+        if kind == SEX_LINKED
+    } | _named_sex_linked(genome, settings)
     placed = transcripts.assign(
-        gene=genes, number=numbers, contig=contigs, contig_kind=kinds, status=status
+        gene=genes,
+        number=numbers,
+        contig=contigs,
+        contig_kind=contigs.map(kinds | dict.fromkeys(letters, SEX_LINKED)),
+        sex_chromosome=contigs.map(letters),
+        status=status,
     )
     return placed, cautions
+
+
+def _named_sex_linked(genome: Genome, settings: Settings) -> dict[str, str]:
+    if unknown := [name for name in settings.sex_linked if genome.number(name) < 0]:
+        raise UserError(
+            f"`sex_linked` names contigs that {genome.path} does not have: {examples(unknown)}.\n"
+            + suggestion(unknown[0], genome.names)
+        )
+    return {genome.names[genome.number(name)]: own for name, own in settings.sex_linked.items()}
 
 
 def distinct_ids(
