@@ -23,7 +23,7 @@ steps:
   population_sites:
     plan_sites:
       inputs: &genome_files [reference, annotation, vcf, ancestor, outgroup_vcf, callable, outgroup_callable, exclude,
-        dbnsfp, sift4g, degeneracy, chain, source_genome]
+        dbnsfp, sift4g, degeneracy, chain, source_genome, outgroup_genomes, outgroup_alignments, maf, sexes]
       uses: [settings]
       outputs:
         plan: work/plan.pickle
@@ -39,7 +39,7 @@ steps:
         batch_counts: work/counts/{batch}.pickle
     gather_sites:
       inputs: [reference, annotation, vcf, ancestor, outgroup_vcf, dbnsfp, sift4g, degeneracy, chain,
-        source_genome]
+        source_genome, outgroup_genomes, outgroup_alignments, maf]
       needs: [plan, batch_sites, batch_counts]
       uses: [settings]
       outputs:
@@ -60,6 +60,38 @@ steps:
         overview_figure: figures/overview.png
         overview_pdf: figures/overview.pdf
 
+  orthologs:
+    plan_orthologs:
+      inputs: [orthogroups, cds, genomes, annotations, counts]
+      uses: [settings]
+      outputs:
+        plan: work/plan.pickle
+        spool: work/cds.spool
+        chunks: work/chunks/{batch}.pickle
+    align_orthologs:
+      per_batch: true
+      needs: [spool, chunks]
+      uses: [settings]
+      outputs:
+        batch_groups: work/groups/{batch}.pickle
+    gather_orthologs:
+      needs: [plan, batch_groups]
+      uses: [settings]
+      outputs:
+        alignments: alignments.zip
+        matrix: counts.tsv
+        id_map: id_map.tsv
+        groups: groups.tsv
+        genes: genes.tsv
+        species: species.tsv
+        masked: masked.tsv
+        summary: summary.txt
+    plot_orthologs:
+      needs: [groups, species]
+      outputs:
+        overview_figure: figures/overview.png
+        overview_pdf: figures/overview.pdf
+
   mk_regression:
     fit_mk:
       inputs: [sites, counts, functional, neutral, features]
@@ -71,6 +103,7 @@ steps:
         features: features.tsv
         correlations: correlations.tsv
         pooled: pooled.tsv
+        gc_conservative: gc_conservative.tsv
         genes: genes.tsv
         coverage: coverage.tsv
         summary: summary.txt
@@ -87,6 +120,12 @@ steps:
         regression_pdf: figures/regression.pdf
         pooled_figure: figures/pooled.png
         pooled_pdf: figures/pooled.pdf
+    plot_conservative:
+      given: [sites]
+      needs: [gc_conservative]
+      outputs:
+        gc_conservative_figure: figures/gc_conservative.png
+        gc_conservative_pdf: figures/gc_conservative.pdf
     compare_mk:
       given: [truth]
       inputs: [truth]
@@ -341,6 +380,38 @@ steps:
       outputs:
         matrix: expression.tsv
         expression_truth: expression_truth.tsv
+    simulate_bird:
+      design: bird
+      uses: [settings, seed]
+      outputs:
+        reference: reference.fa
+        annotation: genes.gff3
+        vcf: calls.vcf.gz
+        callable: callable.bed
+        sexes: sexes.tsv
+        near_genome: near.fa
+        near_alignment: near.paf
+        far_genome: far.fa
+        far_alignment: far.chain
+        maf: outgroups.maf.gz
+        gene_table: gene_features.tsv
+        truth: truth.tsv
+        true_counts: true_counts.tsv
+        summary: summary.txt
+    simulate_fish:
+      design: fish
+      uses: [settings, seed]
+      outputs:
+        orthogroups: Orthogroups.tsv
+        cds: cds.zip
+        genomes: genomes.zip
+        annotations: annotations.zip
+        counts: counts.zip
+        tree: species.nwk
+        selected_genes: selected_genes.tsv
+        expression_truth: expression_truth.tsv
+        true_genes: true_genes.tsv
+        summary: summary.txt
     simulate_mk:
       design: mk_regression
       per_batch: true
