@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
+.PHONY: run test fuzz lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto
+
+fuzz: $(READY)
+	$(BIN)/python -m tests.verification.fuzzing $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

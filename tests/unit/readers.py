@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ def plain(value):
     """Nested lists that compare by value."""
     if isinstance(value, pd.DataFrame | pd.Series | np.ndarray):
         return plain(np.asarray(value, object).tolist())
+    if is_dataclass(value):
+        return plain([getattr(value, field.name) for field in fields(value)])
     if isinstance(value, dict):
         return plain(list(value.items()))
     if isinstance(value, list | tuple) or hasattr(value, "__next__"):

@@ -13,9 +13,14 @@ from unicodedata import normalize
 
 import openpyxl
 import pytest
+import yaml
 
 from adaptrace import UserError
+from adaptrace.config.loading import load
+from adaptrace.formats.tables import read_table
+from tests.unit import tiny
 from tests.unit.readers import READERS, plain
+from tests.verification.fuzzing import failures
 
 
 def cells(text):
@@ -58,7 +63,7 @@ def in_header(change):
 ANY = {
     "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "old Mac": lambda text: text.replace("\n", "\r"),
-    "no last line end": str.rstrip,
+    "no last line end": lambda text: text.rstrip("\n"),
     "empty lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "spaces at line ends": lambda text: text.replace("\n", " \n"),
     "accents as on macOS": partial(normalize, "NFD"),
@@ -66,7 +71,6 @@ ANY = {
     "bzip2": lambda text: bz2.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
 }
-ANY["no last line end"] = lambda text: text.rstrip("\n")
 ROWS = ANY | {
     "commas": partial(separated, separator=","),
     "semicolons": lambda text: separated(re.sub(r"(\d)\.(\d)", r"\1,\2", text), ";"),
@@ -90,9 +94,140 @@ REFUSED = {
     "cut gzip": (lambda text: gzip.compress(text.encode())[:-12], "truncated|cannot be read"),
 }
 
+PACKED = ("gzip", "bzip2", "xz")
+EXCEPTIONS = {
+    ("genome", "old Mac"): "carriage return",
+    ("dbNSFP", "old Mac"): "carriage return",
+    ("SIFT 4G", "old Mac"): "carriage return",
+    **{("genome", form): "gzip or bgzip" for form in PACKED[1:]},
+    **{("configuration", form): "plain text" for form in PACKED},
+}
+# Paths, and the names that bcftools is asked for, must stay as they are.
+VERBATIM = {("configuration", "accents as on macOS"), ("VCF", "accents as on macOS")}
+
 
 def read(name, folder, content):
     path = folder / "Zoë's files (2)" / READERS[name].file
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return plain(READERS[name].read(path))
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_each_form_gives_the_clean_result_or_names_its_cause(tmp_path, name):
+    text = READERS[name].text
+    clean = read(name, tmp_path, text)
+    assert clean
+    for form, save in FORMS[READERS[name].form].items():
+        if (name, form) in EXCEPTIONS:
+            with pytest.raises(UserError, match=EXCEPTIONS[name, form]):
+                read(name, tmp_path, save(text))
+        elif (name, form) not in VERBATIM:
+            assert read(name, tmp_path, save(text)) == clean, form
+    for save, message in REFUSED.values():
+        with pytest.raises(UserError, match=message):
+            read(name, tmp_path, save(text))
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_damage_gives_a_result_or_a_message(name):
+    assert list(failures(name, cases=40, seed=1)) == []
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, own in READERS.items() if "TP53" in own.text and name != "read counts"]
+)
+def test_genes_that_became_dates_are_refused(tmp_path, name):
+    text = READERS[name].text.replace("c3", "TP53")
+    saved = [text.replace("TP53", word) for word in ("2-Sep", "01. Mrz", "3/1/2024", "2.31E+19")]
+    dated = [[date(2024, 3, 1) if cell == "TP53" else cell for cell in row] for row in cells(text)]
+    for content in [*saved, workbook(dated)]:
+        with pytest.raises(UserError, match="turned into dates"):
+            read(name, tmp_path, content)
+
+
+def test_names_that_only_resemble_dates_are_kept(tmp_path):
+    genes = ["SEPT2", "Sep2", "sep-1", "oct-2", "MARCH1", "2310009E13", "7157", "14-3-3", "5-HT2A"]
+    assert read("gene list", tmp_path, "\n".join(["TP53 targets", *genes])) == genes
+
+
+def test_merged_cells_hold_for_each_row_and_hidden_sheets_do_not_count(tmp_path):
+    def edit(sheet):
+        sheet.merge_cells("A2:A3")
+        sheet.sheet_state = "hidden" if sheet["A1"].value == "notes" else "visible"
+
+    text = READERS["gene sets"].text
+    merged = workbook(cells(text), [["notes"]], edit=edit)
+    assert read("gene sets", tmp_path, merged) == read("gene sets", tmp_path, text)
+
+
+TABLE = [["gene", "age"], [], ["Adh", "1"], ["TP53", "old"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("gene table", workbook(TABLE), "line 4, column 'age': 'old'"),
+        ("gene table", workbook(TABLE, TABLE), "several sheets with data: Sheet1, Sheet2"),
+        ("gene table", workbook(TABLE)[:-99], "cannot be read as a spreadsheet"),
+        ("gene table", workbook([]), "is empty"),
+        ("tissues", "gene;a;b\nAdh;0,5;1.400\nper;2;3\n", "'1.400' could have '.' between"),
+        ("BED", "c1\t0\t1,300\n", "line 1: found"),
+        ("BED", "c1;1\xa0300;2\xa0400\n", "line 1: found"),
+        ("BED", "c1\t#REF!\t10\nc1\t20\t30\n", "line 1: found"),
+        ("genome", b">c1\n" + b"A" * 9999 + b"\n>c2 \xe9\nA\n", "not UTF-8"),
+        ("configuration", "seed: 2024-13-01", "not valid YAML"),
+        ("configuration", "seed: " + "[" * 2000, "not valid YAML"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_doubtful_files_name_the_cause(tmp_path, name, content, message):
+    with pytest.raises(UserError, match=message):
+        read(name, tmp_path, content)
+
+
+def test_a_totals_row_is_no_gene(tmp_path):
+    text = READERS["tissues"].text
+    assert read("tissues", tmp_path, text + "Total\t22\t1403\n") == read("tissues", tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler", "megabytes", "message"),
+    [
+        ("gene table", "gene" + "\t1" * 999, "\n1" + "\t" * 999, 51, "over 50,000,000 cells"),
+        ("gene table", "", "a\t", 11, "a line of over 10,000,000"),
+        ("Newick", "", "(a,", 6, "over 5 MB"),
+        ("FASTA", ">a\n", "A", 201, "over 200 MB"),
+        ("configuration", "", "a: 1\n", 3, "over 2 MB"),
+    ],
+    ids=["cells", "line", "tree", "alignment", "configuration"],
+)
+def test_input_past_a_limit_is_refused_before_it_is_parsed(
+    tmp_path, name, start, filler, megabytes, message
+):
+    """The file's end is cut off, which a reader that got there would report instead."""
+    megabyte = gzip.compress((filler * (10**6 // len(filler))).encode())
+    content = gzip.compress(start.encode()) + megabyte * (megabytes + 3)
+    with pytest.raises(UserError, match=message):
+        read(name, tmp_path, content[:-9])
+
+
+def test_a_stray_cell_does_not_exhaust_the_memory(tmp_path):
+    stray = workbook(TABLE, edit=lambda sheet: sheet.cell(1_048_576, 16_384, "x"))
+    (path := tmp_path / "genes.xlsx").write_bytes(stray)
+    with pytest.raises(UserError, match="stray cells"):
+        read_table(path)
+
+
+def test_names_in_a_configuration_stay_as_typed(tmp_path):
+    inputs = ", ".join(f"{key}: '{path}'" for key, path in tiny.write(tmp_path).items())
+    (path := tmp_path / "run.yaml").write_text(
+        f"seed: 1\nanalyses:\n  01:\n    method: population_sites\n    inputs: {{{inputs}}}\n"
+        "    settings:\n      samples: [010, 1.10, 1.1, NO, 2024-03-01, 3_1, 12:30]\n"
+        "      contig_aliases: {01: chr1}\n      min_call_rate: 0.50\n      min_depth: 1_000\n"
+    )
+    project = load(yaml.safe_load(path.read_text()) | {"seed": 7}, path)  # as Snakemake gives it
+    settings = project.analyses["01"].settings
+    assert settings.samples == ["010", "1.10", "1.1", "NO", "2024-03-01", "3_1", "12:30"]
+    assert settings.contig_aliases == {"01": "chr1"}
+    assert (settings.min_call_rate, settings.min_depth, project.seed) == (0.5, 1000, 7)

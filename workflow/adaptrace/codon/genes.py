@@ -12,7 +12,7 @@ from adaptrace.batching import balanced
 from adaptrace.codon.foregrounds import Design, SkipError, branches_of, design_of
 from adaptrace.codon.settings import Inputs, Settings
 from adaptrace.errors import UserError, examples, suggestion
-from adaptrace.formats.files import atomic, open_text
+from adaptrace.formats.files import atomic
 from adaptrace.formats.gene_files import (
     TREE_FILE,
     GeneFile,
@@ -21,7 +21,7 @@ from adaptrace.formats.gene_files import (
     is_archive,
     is_tree,
 )
-from adaptrace.formats.newick import one_tree
+from adaptrace.formats.newick import one_tree, tree_text
 from adaptrace.genetics.choices import named_choices
 from adaptrace.genetics.taxa import nodes_named, one_node_named
 from adaptrace.genetics.trees import Tree
@@ -85,8 +85,7 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
 
 def _tree_files(paths: list[Path]) -> list[GeneFile]:
     if len(paths) == 1 and not is_archive(paths[0]):
-        with open_text(paths[0]) as text:
-            return [GeneFile(gene_name(paths[0].name), str(paths[0]), text.read().encode())]
+        return [GeneFile(gene_name(paths[0].name), str(paths[0]), tree_text(paths[0]).encode())]
     if trees := [file for file in gene_files(paths) if is_tree(file)]:
         return trees
     raise UserError(f"There is no tree in {examples(paths, 3)}.\nGive trees in Newick.")

@@ -1,5 +1,7 @@
 """The outline of a configuration file, and of the step declarations in `defaults.yaml`."""
 
+from codecs import BOM_UTF8
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,9 +12,11 @@ from pydantic import AfterValidator, Field
 from adaptrace.config.methods import METHODS
 from adaptrace.config.shipped import DEFAULTS
 from adaptrace.errors import UserError, suggestion
+from adaptrace.formats.files import read_short_text
 from adaptrace.settings import Section
 
 WORK = "work"  # the folder of an analysis in which steps pass files on
+MAX_CONFIG_BYTES = 2_000_000
 
 
 def _known_method(name: str) -> str:
@@ -102,7 +106,7 @@ class _StrictLoader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"the key '{key.value}' appears twice", problem_mark=key.start_mark
@@ -110,15 +114,50 @@ class _StrictLoader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_as_typed(self, node: yaml.ScalarNode) -> object:
+        """YAML would read the samples 010, 1.10 and NO as 8, 1.1 and false. Settings that are
+        numbers or truth values convert such text themselves."""
+        value = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
+        is_plain = isinstance(value, int | float) and str(value).lower() == node.value.lower()
+        return value if is_plain or (isinstance(value, float) and "e" in node.value) else node.value
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _StrictLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _StrictLoader.construct_as_typed)
+
 
 def read_config(path: Path) -> dict[str, Any]:
+    return _read(path, _StrictLoader)
+
+
+def as_typed(values: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """What Snakemake read from a file, with names as they were typed. Overridden keys stay."""
+    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
+        return dict(values)
+    typed, usual = read_config(path), _read(path, yaml.SafeLoader)
+    return {
+        key: typed[key] if key in typed and usual.get(key) == value else value
+        for key, value in values.items()
+    }
+
+
+def _read(path: Path, loader: type[yaml.SafeLoader]) -> dict[str, Any]:
     try:
-        values = yaml.load(path.read_bytes(), _StrictLoader)
+        text = read_short_text(path, MAX_CONFIG_BYTES, "a configuration")
+        # Snakemake reads the file too, and takes it only as it is.
+        if (
+            not path.read_bytes()
+            .removeprefix(BOM_UTF8)
+            .startswith(text[:20].split("\n")[0].encode())
+        ):
+            raise UserError(f"{path} is compressed, or a spreadsheet.\nSave it as plain text.")
+        values = yaml.load(text, loader)
     except OSError as error:
         raise UserError(
             f"The configuration {path} cannot be opened: {error.strerror}.\nCheck the path."
         ) from None
-    except yaml.YAMLError as error:
+    # PyYAML lets the others through for an impossible date, a wrong tag, or endless brackets.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
         raise UserError(

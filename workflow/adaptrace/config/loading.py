@@ -13,6 +13,7 @@ from adaptrace.config.document import (
     Entry,
     FromAnalysis,
     StepDeclaration,
+    as_typed,
     defaults,
     read_config,
 )
@@ -39,14 +40,21 @@ def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
     Paths start at the folder of `file`, or at the current one. The results of a shipped
     configuration go to the current folder too.
     """
-    source = file or "The configuration"
+    project, problems = examine(values, file)
+    problems.raise_any(file or "The configuration")
+    return project
+
+
+def examine(values: Mapping[str, Any], file: Path | None) -> tuple[Project, Problems]:
+    """As much of the project as is sound. An analysis whose inputs are at fault has none."""
+    values = as_typed(values, file) if file else values
     folder = file.absolute().parent if file else Path.cwd()
     start = {"results": defaults().results, "seed": defaults().seed}
     if "analyses" not in values:
         start["analyses"] = read_config(DEMO)["analyses"]
     problems = Problems()
     document = problems.validate(Document, start | dict(values), "")
-    problems.raise_any(source)
+    problems.raise_any(file or "The configuration")
     assert document is not None
     results = _absolute(
         Path.cwd() if file and is_shipped(file) else folder, document.results
@@ -71,8 +79,7 @@ def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
     _drop_unrequested(project, document)
     check_paths(project, problems)
     check_ownership(project, problems)
-    problems.raise_any(source)
-    return project
+    return project, problems
 
 
 def _absolute(folder: Path, path: Path | str) -> Path:

@@ -18,6 +18,7 @@ from adaptrace.expression.samples import (
     Sample,
 )
 from adaptrace.formats.gene_files import gene_name
+from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.r_data import R_SUFFIXES, read_r_tables
 from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_table
 from adaptrace.stats.simd import Floats
@@ -36,6 +37,7 @@ _VALUE_COLUMNS = (
 # What featureCounts and DESeq2 write beside the samples.
 _ANNOTATIONS = ("", "chr", "start", "end", "length", "width", "basemean", "log2foldchange", "lfcse")
 _ANNOTATIONS += ("stat", "pvalue", "padj", "entrez", "entrezid")  # type: ignore[assignment]
+_TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx", ".xls", ".ods")
 _TOTALS = r"(?i)total|sum|__.*|N_(unmapped|multimapping|noFeature|ambiguous)"
 
 
@@ -87,6 +89,7 @@ class _Columns:
 
     def genes(self, place: int) -> "pd.Series[str]":
         genes = self.text(place)
+        refuse_dates(self.path, genes.unique().tolist())
         if (genes == "").any():
             line = genes.index[genes == ""][0]
             raise UserError(
@@ -110,7 +113,7 @@ def read_blocks(path: Path, resolver: Resolver) -> Iterator[Block]:
         tables = wide or tables
     else:
         stem = gene_name(path.name)
-        name = Path(stem).stem if Path(stem).suffix.lower() in (".tsv", ".csv") else stem
+        name = Path(stem).stem if Path(stem).suffix.lower() in _TABLE_SUFFIXES else stem
         tables = {name: read_table(path, [*GENE_COLUMNS, "species"]).cells}
     for name, cells in tables.items():
         columns = _Columns(path, _without_row_numbers(cells))

@@ -20,7 +20,7 @@ _ANNOTATION = re.compile(
     r"|entrez.*|mean|median|average|sum|total|max|min|tau|"
 )
 # The rows in which HTSeq and STAR count reads that belong to no gene.
-_NO_GENE = r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
+_NO_GENE = r"(?i:total)|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
 _TISSUE_COLUMNS = ("tissue", "organ", "cell_type", "brain_region", "sample")
 _LEVEL_COLUMNS = ("nx", "ntpm", "tpm", "value", "expression", "level", "fpkm", "rpkm", "count")
 _MIN_MEASURED_SHARE = 0.25

@@ -10,6 +10,7 @@ from adaptrace.features.expression import expression_statistic, read_levels, tis
 from adaptrace.features.joins import Join, Matched, without_version
 from adaptrace.features.settings import SET_STATISTICS, FeatureSource
 from adaptrace.formats.gene_sets import read_gene_list, read_gene_sets
+from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.tables import GENE_COLUMNS, MISSING, Table, read_rows, read_table, sniff
 
 _FEW_EDGES = 50
@@ -185,8 +186,11 @@ def _degrees(source: FeatureSource, genes: "pd.Series[str]") -> "pd.Series[float
     else:
         table = read_rows(source.edges)
         columns = list(table.cells.columns[:2])
+    if len(columns) < 2:
+        raise UserError(f"{source.edges} has a single column.\nGive two partners on each line.")
     one, other = (without_version(table.text(column)) for column in columns)
     pairs = pd.DataFrame({"id": pd.concat([one, other]), "partner": pd.concat([other, one])})
+    refuse_dates(source.edges, pairs["id"].unique().tolist())
     if not named:
         if len(one) > _FEW_EDGES and not one.isin(other).any():
             raise UserError(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from adaptrace.errors import UserError, examples
+from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.tables import read_rows
 
 MIN_MATCHING_SHARE = 0.2
@@ -78,6 +79,7 @@ def _read_id_map(
                 f"{path}.\n  their ids: {examples(names, 3)}\n  the map's columns: {shown}\n"
                 "Give a table with a column of each kind of id."
             )
+        refuse_dates(path, columns[best].tolist())
         return columns.pop(best)
 
     pairs = pd.DataFrame({"gene": take(genes, "the analysis"), "id": take(ids, where)})

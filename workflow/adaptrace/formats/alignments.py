@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptrace.errors import UserError
+from adaptrace.formats.names import composed
 
 Status = Literal[
     "unreadable", "empty_file", "unequal_lengths", "duplicate_names", "not_nucleotides"
@@ -60,7 +61,7 @@ _Reading = tuple[list[_Record], list[_Line]]  # the sequences, and the lines lef
 
 def parse_alignment(content: bytes) -> Alignment:
     try:
-        text = content.decode("utf-8-sig")
+        text = composed(content.decode("utf-8-sig"))
     except UnicodeError:
         raise AlignmentError(
             "unreadable", "The file is not UTF-8 text. Save it as plain text in UTF-8."

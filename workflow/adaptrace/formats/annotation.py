@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from adaptrace.errors import UserError, examples
 from adaptrace.formats.bed import bed_blocks, opening_rows
 from adaptrace.formats.files import open_text
+from adaptrace.formats.names import composed
 from adaptrace.genetics.codes import CODE_IDS
 from adaptrace.genetics.intervals import MAX_POSITION
 
@@ -119,9 +120,8 @@ def _read_bed12(path: Path) -> list[Transcript]:
             pieces = sorted((p for p in pieces if p.start < p.end), reverse=row.strand == "-")
             problem = "" if row.strand in ("+", "-") else "no_single_strand"
             if pieces:
-                transcripts.append(
-                    Transcript(row.id, row.id, "", row.contig, pieces, None, problem)
-                )
+                name = composed(row.id)
+                transcripts.append(Transcript(name, name, "", row.contig, pieces, None, problem))
     if not transcripts:
         raise UserError(
             f"{path} has no row of 12 columns with a coding part.\nGive gene models as BED12, GFF3 "
@@ -239,4 +239,4 @@ def _transcript(
 
 
 def _plain(identifier: str) -> str:
-    return unquote(_ID_PREFIX.sub("", identifier))
+    return composed(unquote(_ID_PREFIX.sub("", identifier)))

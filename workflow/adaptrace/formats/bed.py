@@ -12,8 +12,14 @@ from adaptrace.errors import UserError
 from adaptrace.formats.files import open_text
 from adaptrace.genetics.intervals import MAX_POSITION
 
-_ROW = re.compile(r'\s*"?([^\s,;"#]+)"?([\s,;]+)"?(\d+)"?[\s,;]+"?(\d+)"?(?:[\s,;]|$)')
+# Unless commas part the columns, 1,300 is one number and not a start and an end.
+_WHOLE = r'"?([0-9]{1,15})(?(comma)|(?![,\xa0\u202f]\d))"?'
+_ROW = re.compile(
+    rf'\s*"?([^\s,;"#]+)"?(\s*+(?P<comma>,)[\s,;]*|[\s;]+){_WHOLE}[\s,;]+{_WHOLE}(?:[\s,;]|$)'
+)
+_DAMAGED = re.compile(r"\S+[\t,;]([^\t,;]*[\t,;])?-?\d")  # no title or header
 _NO_DATA = re.compile(r"[\s,;]*(#|$|track\b|browser\b)")
+_PADDING = ' "\xa0'
 _MAX_HEADER_LINES = 5
 _OPENING_LINES = 1000
 _BLOCK_LINES = 500_000
@@ -32,14 +38,14 @@ def read_bed(path: Path) -> pd.DataFrame:
     with open_text(path, errors="replace") as text:
         for number, line in enumerate(text, 1):
             row = _ROW.match(line)
-            if row and int(row[3]) <= int(row[4]) <= MAX_POSITION:
+            if row and (start := int(row[4])) <= (end := int(row[5])) <= MAX_POSITION:
                 # Reusing the name keeps a mask of millions of rows small in memory.
                 contigs.append(contigs[-1] if contigs and contigs[-1] == row[1] else row[1])
-                starts.append(int(row[3]))
-                ends.append(int(row[4]))
+                starts.append(start)
+                ends.append(end)
             elif not _NO_DATA.match(line):
                 headers += 1
-                if contigs or headers > _MAX_HEADER_LINES or re.match(r"\S+[\t,;]-?\d", line):
+                if contigs or headers > _MAX_HEADER_LINES or _DAMAGED.match(line):
                     raise _bad_row(path, number, line)
     if not contigs:
         raise _no_intervals(path)
@@ -64,15 +70,14 @@ def opening_rows(path: Path) -> Opening:
         lines = list(islice(text, _OPENING_LINES))
     found = [(number, row) for number, line in enumerate(lines) if (row := _ROW.match(line))]
     for number, line in enumerate(lines[: found[0][0]] if found else lines):
-        is_damaged = re.match(r"\S+[\t,;]([^\t,;]*[\t,;])?-?\d", line)
-        if (is_damaged or not found) and not _NO_DATA.match(line):
+        if (_DAMAGED.match(line) or not found) and not _NO_DATA.match(line):
             raise _bad_row(path, number + 1, line)
     if not found:
         raise _no_intervals(path)
     skipped, first = found[0]
     separator = next((mark for mark in "\t;," if mark in first[2]), r"\s+")
     rows = [re.split(separator, row.string.strip("\n ")) for _, row in found]
-    return Opening(skipped, separator, [[cell.strip(' "') for cell in row] for row in rows])
+    return Opening(skipped, separator, [[cell.strip(_PADDING) for cell in row] for row in rows])
 
 
 def bed_blocks(path: Path, columns: Mapping[str, int]) -> Iterator[pd.DataFrame]:

@@ -60,6 +60,12 @@ def stream_columns(
 def _cut_blocks(path: Path, wanted: NDArray[np.bool_], skipped: int) -> Iterator[bytes]:
     line, parts, size = skipped, [], 0
     with open_bytes(path) as stream:
+        if b"\r" in stream.readline(_READ_BYTES).rstrip():
+            raise UserError(
+                f"The lines of {path} end in a bare carriage return.\nGive the file as it was "
+                "published, or save it with Unix or Windows line ends."
+            )
+    with open_bytes(path) as stream:
         for _ in range(skipped):
             stream.readline()
         while block := stream.read(_READ_BYTES):

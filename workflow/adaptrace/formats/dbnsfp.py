@@ -18,6 +18,7 @@ from adaptrace.errors import UserError, examples
 from adaptrace.formats.coding_bases import DISPUTED, CodingBases
 from adaptrace.formats.columns import NAMES, stream_columns
 from adaptrace.formats.files import open_text
+from adaptrace.formats.names import composed
 from adaptrace.formats.tables import folded
 from adaptrace.genetics import codes
 from adaptrace.genetics.codes import BASES, Bytes
@@ -109,7 +110,7 @@ def _entries(cell: str) -> list[str]:
 
 
 def _first(cell: str) -> str:
-    return next(iter(_entries(cell)), "")
+    return composed(next(iter(_entries(cell)), ""))
 
 
 def _fold(cell: str) -> int:

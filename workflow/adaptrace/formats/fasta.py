@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from adaptrace.errors import UserError
 from adaptrace.formats import htslib
-from adaptrace.formats.files import open_text
+from adaptrace.formats.files import not_utf8, open_text
+from adaptrace.formats.spreadsheets import WORKBOOK_MARKS
 
+_NOT_FOR_HTSLIB = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", *WORKBOOK_MARKS)
 _ADVICE = "It may be truncated or damaged: copy or download it again."
 
 
@@ -30,17 +32,26 @@ def read_fasta(path: Path) -> Iterator[Sequence]:
             f"{path} is not a FASTA file: it starts with {opening[:30]!r}.\n"
             "Give a file whose first line is '>' and a contig's name."
         )
+    with path.open("rb") as raw:
+        if raw.read(8).startswith(_NOT_FOR_HTSLIB):
+            raise UserError(
+                f"{path} is packed in a form that htslib does not read.\n"
+                "Unpack it, or compress it with gzip or bgzip."
+            )
     with pysam.FastxFile(str(path), persist=False) as records:
         while True:
             with htslib.reading(path, _ADVICE):
                 record = next(records, None)
             if record is None:
                 return
-            words = f"{record.name} {record.comment or ''}".split(maxsplit=1)
+            try:
+                words = f"{record.name} {record.comment or ''}".strip().split(maxsplit=1)
+                letters = (record.sequence or "").encode().translate(None, b" \t\r")
+            except UnicodeError:
+                raise not_utf8(path) from None
             name, description = [*words, "", ""][:2]
             if name.startswith("ANCESTOR_for_") and name.count(":") >= 2:
                 name = name.split(":")[2]
-            letters = (record.sequence or "").encode().translate(None, b" \t\r")
             if description and not letters:
                 raise UserError(
                     f"{path}: the sequence {name} has no bases.\nIf the file's lines end in a bare "

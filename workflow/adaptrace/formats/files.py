@@ -1,9 +1,11 @@
 """Open inputs, compressed or not, and write outputs so that none is ever seen half-written."""
 
 import hashlib
+import io
 import lzma
 import os
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +15,7 @@ from isal.isal_zlib import error as isal_error
 from xopen import xopen
 
 from adaptrace.errors import UserError
+from adaptrace.formats.spreadsheets import WORKBOOK_MARKS, sheet_text
 
 
 def damaged(path: Path, cause: object) -> UserError:
@@ -21,15 +24,19 @@ def damaged(path: Path, cause: object) -> UserError:
     )
 
 
+def not_utf8(path: Path) -> UserError:
+    return UserError(
+        f"{path} is not UTF-8 text.\nSave it as plain text in UTF-8 (in a spreadsheet: "
+        "'CSV UTF-8' or .xlsx, not 'Unicode Text')."
+    )
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise UserError(
-            f"{path} is not UTF-8 text.\nSave it as plain text in UTF-8 (in a spreadsheet: "
-            "'CSV UTF-8')."
-        ) from None
+        raise not_utf8(path) from None
     except PermissionError as error:
         raise UserError(f"{error.filename} may not be opened. Check its permissions.") from None
     except (EOFError, lzma.LZMAError, zlib.error, isal_error) as error:  # type: ignore[misc]
@@ -42,14 +49,36 @@ def _reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
-    with _reading(path), xopen(path, "rt", threads=0, encoding="utf-8-sig", errors=errors) as text:
+    """`errors` is "replace" for formats whose free text, in whatever encoding, is never used."""
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", errors) as text:
         yield text
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    with _reading(path), xopen(path, "rb", threads=0) as stream:
-        yield stream
+    """A compressed file's content, or a spreadsheet's as tab-separated text."""
+    with _reading(path):
+        with path.open("rb") as raw:
+            mark = raw.read(4)
+        if mark.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise not_utf8(path)
+        is_workbook = mark in WORKBOOK_MARKS
+        with (
+            io.BytesIO(sheet_text(path)) if is_workbook else xopen(path, "rb", threads=0) as stream
+        ):
+            yield stream
+
+
+def read_short_text(path: Path, limit: int, what: str) -> str:
+    """All of a file that is never long, unless it is the wrong file."""
+    with open_text(path) as stream:
+        text = stream.read(limit + 1)
+    if len(text) > limit:
+        raise UserError(
+            f"{path} has over {limit / 1e6:g} MB, the limit for {what}.\n"
+            "Check that it is the right file."
+        )
+    return text
 
 
 @contextmanager

@@ -8,13 +8,18 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from isal.isal_zlib import error as isal_error
 from xopen import xopen
 
 from adaptrace.formats.files import damaged
+from adaptrace.formats.names import composed
+
+MAX_GENE_BYTES = 200_000_000
+_BLOCK = 1 << 16
 
 _SUFFIXES = re.compile(
     r"(?<=.)(\.(gz|bgz|bz2|xz|fa|fas|fasta|fna|fsa|fst|ffn|afa|mfa|aln|msa|phy|phylip|paml|pml|nuc"
@@ -53,7 +58,7 @@ class GeneFile(NamedTuple):
 
 def gene_name(filename: str) -> str:
     """The base name without its compression and format suffixes."""
-    return _SUFFIXES.sub("", _parts(filename)[-1])
+    return _SUFFIXES.sub("", composed(_parts(filename)[-1]))
 
 
 def is_archive(path: Path) -> bool:
@@ -70,7 +75,7 @@ def gene_files(paths: Iterable[Path]) -> Iterator[GeneFile]:
         if path.is_dir() or _is_ignored(path.name) or "__MACOSX" in path.parts:
             continue
         if not is_archive(path):
-            yield _gene_file(path.name, str(path), path.read_bytes)
+            yield _gene_file(path.name, str(path), partial(path.open, "rb"))
             continue
         try:
             yield from _zip_members(path) if path.suffix.lower() == ".zip" else _tar_members(path)
@@ -88,16 +93,29 @@ def _is_ignored(name: str) -> bool:
     return hidden or bool(_COMPANION.search(parts[-1]))
 
 
-def _gene_file(name: str, source: str, read: Callable[[], bytes]) -> GeneFile:
+def _gene_file(name: str, source: str, opened: Callable[[], IO[bytes]]) -> GeneFile:
     gene = gene_name(name)
     if _ARCHIVE.search(name):
         return GeneFile(gene, source, b"", "It is an archive inside an archive. Unpack it first.")
     try:
-        with xopen(io.BytesIO(read()), "rb", threads=0) as stream:
-            return GeneFile(gene, source, stream.read())
+        with opened() as raw:
+            content = _limited(raw)
+        if len(content) <= MAX_GENE_BYTES:
+            with xopen(io.BytesIO(content), "rb", threads=0) as stream:
+                content = _limited(stream)
     except _READ_ERRORS as error:
         problem = f"It cannot be read ({error}). Check it, or copy or download it again."
         return GeneFile(gene, source, b"", problem)
+    if len(content) > MAX_GENE_BYTES:
+        problem = f"It has over {MAX_GENE_BYTES // 10**6} MB, the limit. Give a file for each gene."
+        return GeneFile(gene, source, b"", problem)
+    return GeneFile(gene, source, content)
+
+
+def _limited(stream: IO[bytes]) -> bytes:
+    """Stops soon after the limit. One read of that size would reserve it for every small file."""
+    blocks = iter(partial(stream.read, _BLOCK), b"")
+    return b"".join(islice(blocks, MAX_GENE_BYTES // _BLOCK + 1))
 
 
 def _zip_members(path: Path) -> Iterator[GeneFile]:
@@ -105,7 +123,7 @@ def _zip_members(path: Path) -> Iterator[GeneFile]:
         for member in archive.infolist():
             name = member.filename
             if not name.endswith(("/", "\\")) and not _is_ignored(name):
-                yield _gene_file(name, f"{path}!{name}", partial(archive.read, member))
+                yield _gene_file(name, f"{path}!{name}", partial(archive.open, member))
 
 
 def _tar_members(path: Path) -> Iterator[GeneFile]:
@@ -116,7 +134,7 @@ def _tar_members(path: Path) -> Iterator[GeneFile]:
                 if member.isdir() or _is_ignored(name):
                     continue
                 if member.isfile() and (data := archive.extractfile(member)):
-                    yield _gene_file(name, source, partial(bytes, data.read()))
+                    yield _gene_file(name, source, partial(io.BytesIO, _limited(data)))
                 else:
                     problem = "It is a link. Pack the files with tar -h --hard-dereference."
                     yield GeneFile(gene_name(name), source, b"", problem)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from adaptrace.errors import UserError
 from adaptrace.formats.files import open_text
+from adaptrace.formats.names import composed, refuse_dates
 from adaptrace.formats.r_data import R_SUFFIXES, read_r_tables
 from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_table
 
@@ -39,6 +40,8 @@ def read_gene_sets(path: Path) -> pd.DataFrame:
             f"{path} holds no gene set.\nEach line of a GMT file is a name, a description and "
             "genes, separated by tabs."
         )
+    members = members.map(composed)
+    refuse_dates(path, members["gene"].unique().tolist())
     return members.drop_duplicates(["set", "gene"])
 
 
@@ -57,8 +60,10 @@ def _is_gmt(path: Path) -> bool:
 def read_gene_list(path: Path, column: str | None = None) -> "pd.Series[str]":
     """The first word of each line or, where a header names one, a table's column of genes."""
     with open_text(path) as text:
-        rows = [re.split(r"[\t,;]", line.replace('"', "").strip("\r\n")) for line in text]
-    rows = [row for row in rows if any(map(str.strip, row)) and not row[0].startswith("#")]
+        rows = [re.split(r"[\t,;]", composed(line).replace('"', "").strip("\r\n")) for line in text]
+    rows = [
+        row for row in rows if any(map(str.strip, row)) and not row[0].startswith(("#", "sep="))
+    ]
     headers = {*GENE_COLUMNS, "genes"}
     if column or any(headers & set(map(folded, row[1:])) for row in rows[:5]):
         table = read_table(path, [column] if column else GENE_COLUMNS)
@@ -71,6 +76,9 @@ def read_gene_list(path: Path, column: str | None = None) -> "pd.Series[str]":
             cells = [row[-1] for row in rows[1:]]
         elif all(not row[-1].strip() and row[1].startswith(" ") for row in rows[:-1]):
             cells = [cell for row in rows for cell in row]  # "a, b," runs on to the next line
+        refuse_dates(path, map(str.strip, cells))
+        if len(cells) > 2 and [" " in cell.strip() for cell in cells[:3]] == [True, False, False]:
+            cells = cells[1:]  # a title, such as "TP53 targets"
         genes = [cell.split()[0] for cell in cells if cell.strip() and folded(cell) not in headers]
     if not any(genes):
         raise UserError(f"{path} lists no gene.\nGive a file with a gene id on each line.")

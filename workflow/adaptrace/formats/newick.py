@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adaptrace.errors import UserError
-from adaptrace.formats.files import open_text
+from adaptrace.formats.files import read_short_text
+from adaptrace.formats.names import composed
 from adaptrace.genetics.trees import Tree
 
-MAX_TIPS = 10_000
+MAX_TIPS, MAX_TREE_BYTES = 10_000, 5_000_000
 
 # A quote inside a word, as in Grevy's_zebra, opens nothing.
 _QUOTED = r"""(?<![^\s(),;=\]])(?:'(?:[^'\n]|'')*+'|"[^"\n]*")"""
@@ -40,8 +41,11 @@ class _SyntaxError(Exception):
 
 
 def read_tree(path: Path) -> Tree:
-    with open_text(path) as text:
-        return one_tree(text.read(), str(path))
+    return one_tree(tree_text(path), str(path))
+
+
+def tree_text(path: Path) -> str:
+    return read_short_text(path, MAX_TREE_BYTES, "a tree")
 
 
 def one_tree(text: str, source: str) -> Tree:
@@ -56,7 +60,7 @@ def one_tree(text: str, source: str) -> Tree:
 
 
 def parse_trees(text: str, source: str) -> list[Tree]:
-    text = "\n".join(text.removeprefix("\ufeff").splitlines())
+    text = "\n".join(composed(text).removeprefix("\ufeff").splitlines())
     # Comments turn into blanks, so that lines and columns hold.
     text = _COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
     is_nexus = bool(re.search(r"(?im)^\s*#nexus", text))

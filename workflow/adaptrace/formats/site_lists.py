@@ -9,6 +9,7 @@ import pandas as pd
 from adaptrace.errors import UserError, examples
 from adaptrace.formats.bed import bed_blocks, opening_rows
 from adaptrace.formats.coding_bases import DISPUTED, CodingBases
+from adaptrace.formats.names import composed
 from adaptrace.genetics.intervals import ranges
 
 _FOLD = r"(?i)[0234](?:[-_ ]?(?:fold|d))?"
@@ -47,7 +48,9 @@ def read_site_list(path: Path) -> Iterator[CodingBases]:
         parts.append((owner.repeat(lengths), ranges(starts, lengths), classes.repeat(lengths)))
     owner, positions, classes = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort([positions, owner])
-    transcripts = pd.DataFrame(list(genes), columns=["contig", "gene"])
+    transcripts = pd.DataFrame(
+        [(c, composed(gene)) for c, gene in genes], columns=["contig", "gene"]
+    )
     yield CodingBases(
         transcripts.assign(name=None, transcript=None, strand="+"),
         owner[order],

@@ -14,14 +14,16 @@ import numpy as np
 import pandas as pd
 
 from adaptrace.errors import UserError, examples, suggestion
-from adaptrace.formats.files import open_text, write_text
+from adaptrace.formats.files import not_utf8, open_text, write_text
+from adaptrace.formats.names import composed, refuse_dates
 
 MISSING = frozenset({"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _TRUTH_VALUES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 GENE_COLUMNS = ("gene", "gene_id", "geneid", "id")
 SNIFFED_LINES = 100
-MAX_CELLS = 50_000_000
+MAX_CELLS, MAX_LINE = 50_000_000, 10_000_000
 
+_GROUPED = r"-?[1-9]\d{{0,2}}(\{}\d{{3}})+"  # with a mark between thousands
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's error, such as #REF!
 # A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
 _FORMULA = r"^([=+\-@].)"
@@ -57,7 +59,7 @@ def folded(name: str) -> str:
 def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.strip() for line in lines)
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+    for row in csv.reader(map(composed, lines), delimiter=separator, skipinitialspace=True):
         yield [cell.strip() for cell in row]
 
 
@@ -77,11 +79,15 @@ def sniff(path: Path, expected: Collection[str] = ()) -> Layout:
     A line that holds one of the `expected` column names is taken as the header.
     """
     with open_text(path) as text:
-        lines = list(islice(text, SNIFFED_LINES))
+        lines: list[str] = []
+        while len(lines) < SNIFFED_LINES and (line := text.readline(MAX_LINE + 1)):
+            if len(line) > MAX_LINE:
+                raise UserError(
+                    f"{path} has a line of over {MAX_LINE:,} characters.\nCheck that it is a table."
+                )
+            lines.append(line)
     if any("\0" in line for line in lines):
-        raise UserError(
-            f"{path} is not UTF-8 text.\nSave it as tab- or comma-separated UTF-8 text."
-        )
+        raise not_utf8(path)
     if not any(line.strip() for line in lines):
         raise UserError(f"{path} is empty.\nGive a table with a header line and rows below it.")
     for separator in "\t;, ":
@@ -115,6 +121,13 @@ def sniff(path: Path, expected: Collection[str] = ()) -> Layout:
     return Layout(separator, header + 1, ["", *names] if len(names) == width - 1 else names)
 
 
+def _either_mark(mark: str) -> str:
+    return (
+        f"could have '{mark}' between thousands or before decimals. "
+        "Save the numbers without separators for thousands, and with a decimal point"
+    )
+
+
 @dataclass(frozen=True)
 class Table:
     """A table's cells as text, indexed by line number, so that errors can point at a place."""
@@ -144,9 +157,15 @@ class Table:
         return column
 
     def gene_column(self, name: str | None = None) -> str:
-        return (
+        column = (
             self.require(name) if name else self.find(*GENE_COLUMNS) or str(self.cells.columns[0])
         )
+        if list(self.cells.columns).count(column) > 1:
+            raise UserError(
+                f"{self.path} has several columns named '{column}'.\nCall that of the genes 'gene'."
+            )
+        refuse_dates(self.path, self.cells[column].unique().tolist())
+        return column
 
     def text(self, column: str) -> "pd.Series[str]":
         return self.cells[column].str.replace(_GUARDED, r"\1", regex=True)
@@ -170,13 +189,8 @@ class Table:
         cells = self._known(column)
         for mark in ",." if counts else ",":
             marked = cells[cells.str.contains(mark, regex=False)]
-            if len(marked) and marked.str.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+").all():
-                raise self.error(
-                    marked.index[0],
-                    column,
-                    f"could have '{mark}' between thousands or before decimals. "
-                    "Save the numbers without separators for thousands, and with a decimal point",
-                )
+            if len(marked) and marked.str.fullmatch(_GROUPED.format(mark)).all():
+                raise self.error(marked.index[0], column, _either_mark(mark))
         if not cells.str.contains(".", regex=False).any():
             cells = cells.str.replace(",", ".")
         valid = cells.str.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
@@ -203,10 +217,15 @@ def read_rows(path: Path) -> Table:
 
 
 def read_laid_out(path: Path, layout: Layout) -> Table:
-    table, *more = islice(table_pieces(path, layout, MAX_CELLS // len(layout.names)), 2)
-    if more:
-        raise UserError(f"{path} has over {MAX_CELLS:,} cells.\nKeep only the columns you need.")
-    return table
+    # Counting lines takes a hundredth of the time that splitting them does.
+    n_rows = -layout.header_line
+    with open_text(path) as text:
+        while block := text.read(1 << 20):
+            if (n_rows := n_rows + block.count("\n")) * len(layout.names) > MAX_CELLS:
+                raise UserError(
+                    f"{path} has over {MAX_CELLS:,} cells.\nKeep only the columns you need."
+                )
+    return next(table_pieces(path, layout, max(n_rows, 0) + 1))
 
 
 def table_pieces(path: Path, layout: Layout, size: int, skipped: int = 0) -> Iterator[Table]:
@@ -220,8 +239,26 @@ def table_pieces(path: Path, layout: Layout, size: int, skipped: int = 0) -> Ite
     while piece:
         cells = pd.DataFrame(list(piece.values()), index=list(piece), columns=names, dtype="str")
         in_use = [bool(name) or (cells.iloc[:, i] != "").any() for i, name in enumerate(names)]
-        yield Table(path, cells.loc[:, in_use])
+        table = Table(path, cells.loc[:, in_use])
+        if layout.separator != ",":
+            _refuse_mixed_marks(table)
+        yield table
         piece = dict(islice(rows, size))
+
+
+def _refuse_mixed_marks(table: Table) -> None:
+    """Beside a column with decimal commas, 1.400 is not safely 1.4."""
+    columns = [own for _, own in table.cells.items()]
+
+    def marked(mark: str) -> "Iterator[pd.Series[str]]":
+        return filter(len, (own[own.str.contains(mark, regex=False)] for own in columns))
+
+    if any(own.str.fullmatch(r"-?\d+,\d+").all() for own in marked(",")):
+        for own in marked("."):
+            if own.str.fullmatch(_GROUPED.format(".")).all():
+                raise Table(table.path, own.to_frame()).error(
+                    own.index[0], str(own.name), _either_mark(".")
+                )
 
 
 def _checked_rows(path: Path, layout: Layout, skipped: int) -> Iterator[tuple[int, list[str]]]:
