@@ -104,10 +104,10 @@ def _regimes(path):
 
 
 def _alignment(path):
-    for file in gene_files([path]):
-        if file.problem:
-            raise UserError(file.problem)
-        return parse_alignment(file.content)
+    (file,) = gene_files([path])
+    if file.problem:
+        raise UserError(file.problem)
+    return parse_alignment(file.content)
 
 
 def _chain(chain):

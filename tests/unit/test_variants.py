@@ -186,6 +186,11 @@ def test_doubtful_files_name_the_cause(tmp_path, name, content, message):
         read(name, tmp_path, content)
 
 
+def test_a_download_that_was_unpacked_may_keep_its_suffix(tmp_path):
+    (path := tmp_path / "genes.tsv.gz").write_text("gene\tage\nAdh\t1.5\n")
+    assert read_table(path).numbers("age").tolist() == [1.5]
+
+
 def test_a_totals_row_is_no_gene(tmp_path):
     text = READERS["tissues"].text
     assert read("tissues", tmp_path, text + "Total\t22\t1403\n") == read("tissues", tmp_path, text)

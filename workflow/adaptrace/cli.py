@@ -34,6 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             if for_snakemake:
                 parser.error(f"unrecognized arguments: {' '.join(for_snakemake)}")
             _init(options.method, options.file)
+        elif options.command == "check":
+            _check(_find_config(parser.parse_args(arguments).config))
         elif options.command == "run":
             _run(_find_config(config), options.mirror, for_snakemake)
         else:
@@ -66,6 +68,10 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     run.add_argument("--mirror", type=Path, metavar="DIR", help="find downloads here, by checksum")
+    check = commands.add_parser(
+        "check", help="list the problems of a configuration's inputs, and estimate its cost"
+    )
+    check.add_argument("config", metavar="CONFIG", help="a YAML file, or a shipped one's name")
     init = commands.add_parser("init", help="write a commented configuration to start from")
     init.add_argument("method", type=lambda name: name.replace("-", "_"), choices=METHODS)
     init.add_argument("file", type=Path, nargs="?", help="default: METHOD.yaml")
@@ -154,11 +160,22 @@ def _find_config(name: str | None) -> Path:
     return Path(name) if Path(name).is_file() else shipped_configs().get(name, Path(name))
 
 
-def _run(file: Path, mirror: Path | None, for_snakemake: list[str]) -> NoReturn:
-    _check_snakemake_options(for_snakemake, ["--mirror"])
+def _read_analyses(file: Path) -> dict[str, Any]:
     values = read_config(file)
     if set(values) <= {"results", "seed", "mirror"}:
         raise UserError(f"{file} has no `analyses`.\nStart from `adaptrace init METHOD`.")
+    return values
+
+
+def _check(file: Path) -> NoReturn:
+    from adaptrace.check.project import check  # noqa: PLC0415 - slow to import
+
+    sys.exit(bool(check(_read_analyses(file), file, lambda line: print(line, flush=True))))
+
+
+def _run(file: Path, mirror: Path | None, for_snakemake: list[str]) -> NoReturn:
+    _check_snakemake_options(for_snakemake, ["--mirror"])
+    values = _read_analyses(file)
     overrides = {"mirror": str(mirror.absolute())} if mirror else {}
     load(values | overrides, file)
     _launch(file, overrides, for_snakemake)

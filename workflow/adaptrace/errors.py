@@ -9,6 +9,10 @@ class UserError(Exception):
     """Bad input or configuration. The message says where, what was found and what to do."""
 
 
+class MismatchError(UserError):
+    """Files that are sound in themselves do not use the same names."""
+
+
 def examples(values: Iterable[object], limit: int = 5) -> str:
     """The first few values, and how many more there are."""
     listed = [str(value) for value in values]

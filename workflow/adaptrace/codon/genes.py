@@ -49,7 +49,7 @@ class Gene:
 
 def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene]:
     """In the order of their names. Contents go to `spool`, so an archive is unpacked only once."""
-    trees = _tree_files(inputs.tree)
+    trees = tree_files(inputs.tree)
     files, spans, tree_sources = [], [], {tree.source for tree in trees}
     for file in gene_files(inputs.alignments):
         if not is_tree(file) and file.source not in tree_sources:
@@ -64,7 +64,7 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
     own_trees = _trees_of_genes(trees, names)
     designs: dict[str, Design | SkipError]
     if len(trees) == 1 and (len(names) == 1 or not own_trees):
-        designs = dict.fromkeys(names, _species_design(trees[0], settings))
+        designs = dict.fromkeys(names, species_design(trees[0], settings))
     else:
         designs = {name: _gene_design(own, settings) for name, own in own_trees.items()}
         _check_taxa([own for own in designs.values() if isinstance(own, Design)], settings)
@@ -83,7 +83,7 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
     return [replace(gene, number=number) for number, gene in enumerate(genes)]
 
 
-def _tree_files(paths: list[Path]) -> list[GeneFile]:
+def tree_files(paths: list[Path]) -> list[GeneFile]:
     if len(paths) == 1 and not is_archive(paths[0]):
         return [GeneFile(gene_name(paths[0].name), str(paths[0]), tree_text(paths[0]).encode())]
     if trees := [file for file in gene_files(paths) if is_tree(file)]:
@@ -97,7 +97,7 @@ def _tree(file: GeneFile) -> Tree:
     return one_tree(file.content.decode("utf-8-sig", "replace"), file.source)
 
 
-def _species_design(file: GeneFile, settings: Settings) -> Design:
+def species_design(file: GeneFile, settings: Settings) -> Design:
     tree = _tree(file)
     try:
         design = design_of(tree, settings, file.source)

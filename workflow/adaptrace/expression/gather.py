@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import examples
 from adaptrace.expression.calls import Calls
 from adaptrace.expression.comparisons import compare, no_comparisons
 from adaptrace.expression.modes import Plan
 from adaptrace.expression.power import SELECTED_SHARE, PowerRow, power
 from adaptrace.expression.shown import shown_genes
-from adaptrace.expression.study import described, samples_table
+from adaptrace.expression.study import described, require_shared_genes, samples_table
 from adaptrace.formats.gene_sets import read_gene_sets
 
 _LEFT_OUT = ["condition", "test", "regimes", "left_out", "mean_statistic", "n_called_chi2"]
@@ -52,11 +52,8 @@ def gather(
     }
     if settings.comparisons:
         members = read_gene_sets(gene_sets) if gene_sets else None
-        if members is not None and not members["gene"].isin(genes["gene"]).any():
-            raise UserError(
-                f"{gene_sets} has genes such as {examples(members['gene'].unique(), 3)}, and none "
-                f"of {examples(genes['gene'], 3)}.\nUse the same kind of id in both."
-            )
+        if gene_sets and members is not None:
+            require_shared_genes(gene_sets, members["gene"], genes["gene"])
         tables |= compare(study, genes, shifts, members, settings)
     else:
         tables |= no_comparisons()

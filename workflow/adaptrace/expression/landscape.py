@@ -19,7 +19,14 @@ from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.settings import LandscapeInputs, LandscapeSettings
 from adaptrace.expression.shown import shown_genes
 from adaptrace.expression.statistics import ratio, variance_fits
-from adaptrace.expression.study import Condition, Study, described, read_study, samples_table
+from adaptrace.expression.study import (
+    Condition,
+    Study,
+    described,
+    read_study,
+    require_shared_genes,
+    samples_table,
+)
 from adaptrace.formats.tables import read_table
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
@@ -303,11 +310,9 @@ def run(
         study.notes.append(f"Caution: standardising over genes {lack}. These were not fitted.")
     usable = [own for own in study.conditions if own.name not in few]
     rates = read_protein_rates(inputs.protein_rates) if inputs.protein_rates else None
-    if rates is not None and not any(rates.index.isin(own.genes).any() for own in study.conditions):
-        raise UserError(
-            f"{inputs.protein_rates} has genes such as {examples(rates.index, 3)}, and none of "
-            f"{examples(study.conditions[0].genes, 3)}.\nUse the same kind of id in both."
-        )
+    if inputs.protein_rates and rates is not None:
+        genes = (gene for own in study.conditions for gene in own.genes)
+        require_shared_genes(inputs.protein_rates, rates.index, genes)
     parts = [_of_condition(study, own, rates, settings, seed, cache) for own in usable]
     tables = {key: pd.concat([part[key] for part in parts], ignore_index=True) for key in parts[0]}
     unfitted = [

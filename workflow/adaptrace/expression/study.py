@@ -1,6 +1,7 @@
 """All the inputs of an expression analysis, checked, transformed and summarised."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -126,6 +127,15 @@ def samples_table(study: Study) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows, columns=["sample", "species", "condition", "share_above"])
     return table.sort_values(["condition", "species", "sample"], ignore_index=True)
+
+
+def require_shared_genes(path: Path, theirs: Iterable[str], ours: Iterable[str]) -> None:
+    theirs, ours = dict.fromkeys(theirs), dict.fromkeys(ours)
+    if theirs.keys().isdisjoint(ours):
+        raise UserError(
+            f"{path} has genes such as {examples(theirs, 3)}, and none of {examples(ours, 3)}.\n"
+            "Use the same kind of id in both."
+        )
 
 
 def read_timed_tree(path: Path) -> Tree:

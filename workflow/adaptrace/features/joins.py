@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import MismatchError, examples
 from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.tables import read_rows
 
@@ -53,7 +53,7 @@ class Matched:
         unmatched = ids[~ids.isin(pairs["id"])]
         if matching < max(MIN_MATCHING_SHARE * min(len(ids), len(wanted)), 1):
             through = f" through {id_map}" if id_map else ""
-            raise UserError(
+            raise MismatchError(
                 f"Only {matching:,} of {len(wanted):,} genes are{through} in {where}.\n"
                 f"  {ours}: {examples(wanted[~wanted.isin(ids)], 3)}\n"
                 f"  genes in the file: {examples(unmatched, 3)}\n"
@@ -74,7 +74,7 @@ def _read_id_map(
         best = max(hits, key=hits.__getitem__)
         if hits[best] < MIN_MATCHING_SHARE * min(len(names), len(table.cells)):
             shown = "; ".join(examples(column[column != ""][:3]) for column in columns.values())
-            raise UserError(
+            raise MismatchError(
                 f"Only {hits[best]:,} of the {len(names):,} ids of {side} are in the id map "
                 f"{path}.\n  their ids: {examples(names, 3)}\n  the map's columns: {shown}\n"
                 "Give a table with a column of each kind of id."

@@ -1,6 +1,8 @@
 """FASTA files, read one record at a time, so that none needs an index."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,9 @@ class Sequence(NamedTuple):
     name: str
     description: str
     letters: NDArray[np.uint8]
+
+
+FastaReader = Callable[[Path], Iterator[Sequence]]
 
 
 def read_fasta(path: Path) -> Iterator[Sequence]:
@@ -50,11 +55,25 @@ def read_fasta(path: Path) -> Iterator[Sequence]:
             except UnicodeError:
                 raise not_utf8(path) from None
             name, description = [*words, "", ""][:2]
-            if name.startswith("ANCESTOR_for_") and name.count(":") >= 2:
-                name = name.split(":")[2]
+            name = _contig(name)
             if description and not letters:
                 raise UserError(
                     f"{path}: the sequence {name} has no bases.\nIf the file's lines end in a bare "
                     "carriage return, save it with Unix or Windows line ends."
                 )
             yield Sequence(name, description, np.frombuffer(letters, np.uint8))
+
+
+def _contig(name: str) -> str:
+    is_ancestral = name.startswith("ANCESTOR_for_") and name.count(":") >= 2
+    return name.split(":")[2] if is_ancestral else name
+
+
+def skim_fasta(path: Path) -> Iterator[Sequence]:
+    """With an up-to-date index beside it, sequences after the first are not read, but all N."""
+    index, listed = Path(f"{path}.fai"), []
+    if index.is_file() and index.stat().st_mtime >= path.stat().st_mtime:
+        listed = re.findall(r"(?m)^(\S+)\t([0-9]{1,12})\t", index.read_text("utf-8", "replace"))
+    yield from islice(read_fasta(path), 1 if listed else None)
+    for name, length in listed[1:]:
+        yield Sequence(_contig(name), "", np.broadcast_to(np.uint8(ord("N")), int(length)))

@@ -57,15 +57,13 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """A compressed file's content, or a spreadsheet's as tab-separated text."""
-    with _reading(path):
-        with path.open("rb") as raw:
-            mark = raw.read(4)
+    # Given no name, xopen goes by the content: browsers unpack a download and leave its .gz.
+    with _reading(path), os.fdopen(os.open(path, os.O_RDONLY), "rb") as raw:
+        mark = raw.peek(4)[:4]
         if mark.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise not_utf8(path)
         is_workbook = mark in WORKBOOK_MARKS
-        with (
-            io.BytesIO(sheet_text(path)) if is_workbook else xopen(path, "rb", threads=0) as stream
-        ):
+        with io.BytesIO(sheet_text(path)) if is_workbook else xopen(raw, "rb", threads=0) as stream:
             yield stream
 
 

@@ -101,6 +101,12 @@ def site_batches(
             yield batch, rows.get_indexer(names.dictionary.to_pylist())[names.indices.to_numpy()]
 
 
+def read_contigs(path: Path) -> dict[str, int]:
+    """The reference's, with their lengths."""
+    contigs: dict[str, int] = json.loads(_open(path).schema_arrow.metadata.get(_CONTIGS_KEY, "{}"))
+    return contigs
+
+
 def read_site_columns(path: Path, genes: "pd.Series[str]") -> SiteColumns:
     file = _open(path)
     if _CONTIGS_KEY not in file.schema_arrow.metadata:
@@ -108,7 +114,7 @@ def read_site_columns(path: Path, genes: "pd.Series[str]") -> SiteColumns:
             f"{path} does not record its contigs, which features of sites need.\n"
             "Run population_sites again to write it anew."
         )
-    contigs, size = json.loads(file.schema_arrow.metadata[_CONTIGS_KEY]), file.metadata.num_rows
+    contigs, size = read_contigs(path), file.metadata.num_rows
     arrays = [np.empty(size, kind) for kind in (np.int64, np.int32, bool, bool, bool)]
     columns, numbers = ["contig", "position", "gene", "degeneracy"], pd.Index(list(contigs))
     done = 0

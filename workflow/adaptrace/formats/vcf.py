@@ -150,24 +150,48 @@ def _lists_invariant_sites(
     return bool(invariant) and 2 * adjacent >= len(records)
 
 
-def _indexed(path: Path, folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    staged = folder.absolute() / "variants"
+def has_own_index(path: Path) -> bool:
+    """Whether an up-to-date one lies beside it."""
+    times = [
+        index.stat().st_mtime
+        for kind in ("csi", "tbi")
+        if (index := Path(f"{path}.{kind}")).exists()
+    ]
+    return (
+        _is_blocked(path) and min(times, default=-1) >= path.stat().st_mtime and _has_counts(path)
+    )
+
+
+def first_records(path: Path, folder: Path) -> Path | None:
+    """A BCF's header and first records as a VCF, since it has no lines to cut at. Else None."""
+    if not _is_bcf(path):
+        return None
+    with htslib.reading(path, _ADVICE), pysam.VariantFile(str(path)) as file:
+        text = "".join(map(str, [file.header, *islice(file, _PEEKED_RECORDS)]))
+    (copy := folder / "first.vcf").write_text(text, "utf-8")
+    return copy
+
+
+def _is_bcf(path: Path) -> bool:
     with open_bytes(path) as stream:
-        is_bcf = stream.read(3) == b"BCF"
+        return stream.read(3) == b"BCF"
+
+
+def _is_blocked(path: Path) -> bool:
     with path.open("rb") as raw:
         is_blocked = raw.read(16)[12:] == _BGZF_MARK
         raw.seek(max(path.stat().st_size - len(_BGZF_END), 0))
         if is_blocked and raw.read() != _BGZF_END:
             raise damaged(path, "it lacks the mark that ends a BGZF file")
-    if is_blocked:
-        times = [
-            index.stat().st_mtime
-            for kind in ("csi", "tbi")
-            if (index := Path(f"{path}.{kind}")).exists()
-        ]
-        if times and min(times) >= path.stat().st_mtime and _has_counts(path):
-            return path.absolute()
+    return is_blocked
+
+
+def _indexed(path: Path, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    staged, is_bcf = folder.absolute() / "variants", _is_bcf(path)
+    if has_own_index(path):
+        return path.absolute()
+    if _is_blocked(path):
         staged.symlink_to(path.absolute())
     else:
         with htslib.create_bgzf(staged) as copy:

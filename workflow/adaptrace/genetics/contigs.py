@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import MismatchError, UserError, examples
 from adaptrace.genetics.intervals import Keys
 
 AUTOSOME, SEX_LINKED, ORGANELLE = "autosome", "sex_linked", "organelle"
@@ -111,7 +111,7 @@ class Assembly:
     def _mismatch(
         self, path: Path, role: str, cause: str, theirs: list[str], first: list[str]
     ) -> UserError:
-        return UserError(
+        return MismatchError(
             f"{path} is for another assembly than {role} {self.path}: {cause}.\n"
             f"  {path.name}: {examples(theirs, 3)}\n"
             f"  {role}: {examples(self.described(first), 3)}\n"

@@ -27,7 +27,7 @@ def read_observations(
     if inputs.functional and inputs.neutral:
         observations = from_sites(
             read_functional(inputs, settings.features),
-            _neutral_totals(inputs.neutral),
+            neutral_totals(inputs.neutral),
             settings.clusters,
         )
         totals = np.array([[observations.functional[0].sum(), observations.neutral[0, 0]]])
@@ -119,7 +119,7 @@ def read_functional(inputs: Inputs, chosen: list[str] | None) -> LabelledSites:
     return LabelledSites(sites.labels, names, sites.features if is_whole else sites.features[lines])
 
 
-def _neutral_totals(path: Path) -> np.ndarray:
+def neutral_totals(path: Path) -> np.ndarray:
     sites = read_labelled_sites(path)
     if sites.names:
         raise UserError(

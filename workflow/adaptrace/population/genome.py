@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import MismatchError, UserError, examples
 from adaptrace.formats.bed import read_bed
-from adaptrace.formats.fasta import read_fasta
+from adaptrace.formats.fasta import FastaReader, read_fasta
 from adaptrace.genetics.codes import BASE_OF, Bytes
 from adaptrace.genetics.contigs import Aliases, Assembly, bare_name
 from adaptrace.genetics.intervals import Intervals, keys, positions_of
@@ -49,7 +49,7 @@ class Genome:
         pairs = [pair for pair in pairs if pair[1]] or [(next(iter(names), "name"), ours[0])]
         offer = ", ".join(f"{theirs}: {own}" for theirs, own in pairs[:3])
         which = "" if among is None else " that has genes"
-        raise UserError(
+        raise MismatchError(
             f"{path} and {self.path} share no contig{which}.\n"
             f"  {path.name}: {examples(names)}\n  {self.path.name}: {examples(ours)}\n"
             "If these are names for the same sequences, pair them in the setting "
@@ -73,12 +73,12 @@ class Genome:
         )
         return Intervals.merged(starts, ends), [name for name in names if self.number(name) < 0]
 
-    def read_aligned(self, paths: Iterable[Path]) -> Bytes:
+    def read_aligned(self, paths: Iterable[Path], read: FastaReader = read_fasta) -> Bytes:
         """The letters that FASTA files in these coordinates have at each coding position."""
         letters, offsets = np.full(len(self.bases), ord("N"), np.uint8), self.coding.offsets
         seen: dict[str, Path] = {}
         for path in paths:
-            for name, _, sequence in read_fasta(path):
+            for name, _, sequence in read(path):
                 _require_new(path, self.aliases.canonical(name), seen)
                 if (number := self.number(name)) < 0:
                     continue
@@ -103,7 +103,12 @@ def _require_new(path: Path, name: str, seen: dict[str, Path]) -> None:
 
 
 def read_genome(
-    path: Path, aliases: Aliases, pieces: pd.DataFrame, alleles: Alleles, margin: int = 0
+    path: Path,
+    aliases: Aliases,
+    pieces: pd.DataFrame,
+    alleles: Alleles,
+    margin: int = 0,
+    read: FastaReader = read_fasta,
 ) -> tuple[Genome, list[tuple[str, int, str, str]]]:
     """One pass over the reference, keeping only the bases under `pieces` (contig, start, end).
 
@@ -115,7 +120,7 @@ def read_genome(
     names, lengths, descriptions, mismatches = [], [], [], []
     starts, ends, bases = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, np.uint8)]
     seen: dict[str, Path] = {}
-    for number, (name, description, letters) in enumerate(read_fasta(path)):
+    for number, (name, description, letters) in enumerate(read(path)):
         canonical = aliases.canonical(name)
         _require_new(path, canonical, seen)
         names.append(name)

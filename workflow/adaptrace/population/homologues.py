@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError, examples
-from adaptrace.formats.fasta import read_fasta
+from adaptrace.errors import MismatchError, UserError, examples
+from adaptrace.formats.fasta import FastaReader, read_fasta
 from adaptrace.formats.paf import read_alignment
 from adaptrace.genetics.codes import BASE_OF, NO_BASE, Bytes
 from adaptrace.genetics.contigs import Assembly
@@ -27,7 +27,11 @@ class Homologues(NamedTuple):
 
 
 def read_homologues(
-    fasta: Path, alignment: Path, genome: Genome, cautions: list[str]
+    fasta: Path,
+    alignment: Path,
+    genome: Genome,
+    cautions: list[str],
+    read: FastaReader = read_fasta,
 ) -> Homologues:
     chain = _from_reference(read_alignment(alignment, genome.aliases), genome, cautions)
     single = chain.one_to_one(genome.names)
@@ -40,7 +44,7 @@ def read_homologues(
 
     outgroup, lengths = chain.destination, {}
     parts_on = pd.DataFrame({"contig": contigs_of(theirs.starts)}).groupby("contig").indices
-    for name, _, letters in read_fasta(fasta):
+    for name, _, letters in read(fasta):
         if name in lengths:
             raise UserError(f"{fasta} has two sequences named {name}.\nKeep one, and align again.")
         lengths[name], number = len(letters), outgroup.number(name)
@@ -104,7 +108,7 @@ def check_assembly(aligned: Assembly, bases: Keys, given: Assembly, *, is_whole:
     ]
     if 2 * bases[fits].sum() <= bases[(numbers >= 0) | is_whole].sum():
         order = " List each outgroup's genome and alignment in the same order." * is_whole
-        raise UserError(
+        raise MismatchError(
             f"{aligned.path} was made against another assembly than {given.path}.\n"
             + "".join(f"  {problem}\n" for problem in problems)
             + f"  {given.path.name} has {examples(given.described(), 3)}\nAlign these very files."

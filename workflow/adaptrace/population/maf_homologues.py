@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptrace.errors import UserError, examples, suggestion
+from adaptrace.errors import MismatchError, UserError, examples, suggestion
 from adaptrace.formats.maf import Row, read_maf
 from adaptrace.genetics.codes import BASES, NO_BASE, Bytes
 from adaptrace.genetics.contigs import Assembly
@@ -156,9 +156,9 @@ def read_maf_homologues(
         raise UserError(f"{origin} holds no alignment.\nCheck that the aligner finished.")
     for name in (reader.reference, *(reader.chosen or ())):
         if name not in present:
-            raise UserError(f"{origin} has no species '{name}'.\n{suggestion(name, present)}")
+            raise MismatchError(f"{origin} has no species '{name}'.\n{suggestion(name, present)}")
     if not reader.outgroups:
-        raise UserError(
+        raise MismatchError(
             f"{origin} has no species beside {reader.reference}.\nGive an alignment with the "
             "outgroups, whose rows are named species.contig."
         )
@@ -177,7 +177,7 @@ def _check_contigs(path: Path, reader: _Reader, species: list[str]) -> list[str]
     try:
         return check_assembly(aligned, bases, reader.genome.assembly, is_whole=False)
     except UserError as error:
-        raise UserError(
+        raise MismatchError(
             f"{error}\nOf {examples(species, 10)}, the reference was taken to be "
             f"{reader.reference}. If it is another, set `maf_reference`."
         ) from None

@@ -59,6 +59,12 @@ def open_sources(inputs: Inputs, settings: Settings, folder: Path) -> tuple[File
     outgroup_vcfs = [
         open_vcf(path, folder / f"outgroup{n}") for n, path in enumerate(inputs.outgroup_vcf or [])
     ]
+    return choose_sources(vcfs, outgroup_vcfs, settings)
+
+
+def choose_sources(
+    vcfs: list[Vcf], outgroup_vcfs: list[Vcf], settings: Settings
+) -> tuple[Files, Files]:
     outgroup = [
         (vcf, _choose_samples(vcf, settings.outgroup_samples, "outgroup_samples"))
         for vcf in outgroup_vcfs or (vcfs if settings.outgroup_samples else [])
@@ -89,7 +95,7 @@ def make_group(files: Files, genome: Genome, with_genes: Collection[int], no_rec
                     f"{genome.names[number]}.\nGive one file per contig: join them with `bcftools "
                     "concat` or `bcftools merge`."
                 )
-        _check_lengths(vcf, genome)
+        check_lengths(vcf, genome)
         sources.append(Source(vcf, names, contigs))
     named = [name for vcf in vcfs for name in vcf.records]
     if not named and no_record != "reference":
@@ -105,7 +111,7 @@ def make_group(files: Files, genome: Genome, with_genes: Collection[int], no_rec
     return Group(sources, no_record == "missing" or (no_record == "auto" and lists_invariant))
 
 
-def _check_lengths(vcf: Vcf, genome: Genome) -> None:
+def check_lengths(vcf: Vcf, genome: Genome) -> None:
     """A FASTA may hold just the start of a contig, as long as no record lies beyond it."""
     uncertain = {}
     for name, declared in vcf.declared.items():

@@ -1,0 +1,1 @@
+"""`adaptrace check`: find the faults of all inputs at once, before any job starts."""
