@@ -13,6 +13,4 @@ with job(snakemake.log[0], snakemake.rule):
     files, output = snakemake.input, snakemake.output.provenance
     results = {*files, output} - {*files.user_files, files.stamp}
     remove_outdated(Path(files.stamp).absolute().parents[1], (Path(r).absolute() for r in results))
-    write_text(
-        output, provenance(snakemake.params.step, (Path(f).absolute() for f in files.user_files))
-    )
+    write_text(output, provenance(snakemake.params.step, map(Path, snakemake.params.files)))

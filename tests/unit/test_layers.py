@@ -5,7 +5,18 @@ import re
 from adaptrace.config.shipped import PACKAGE
 
 LAYERS = [
-    {"batching", "errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
+    {
+        "batching",
+        "errors",
+        "settings",
+        "jobs",
+        "locks",
+        "kernel_cache",
+        "plotting",
+        "formats",
+        "genetics",
+        "stats",
+    },
     {"population", "features", "orthologs"},
     {"mk", "codon", "gamma", "expression"},
     {"demo", "report", "config", "api", "cli", "__init__", "__main__"},

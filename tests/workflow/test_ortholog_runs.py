@@ -71,5 +71,5 @@ def test_a_scan_of_alignments_yet_to_be_made_is_batched_by_the_orthogroups(tmp_p
             "inputs": {"alignments": {"from": "made"}, "tree": "tree.nwk"},
         },
     }
-    steps = Steps(load({"analyses": analyses}, tmp_path / "c.yaml"), "leave")
+    steps = Steps(load({"analyses": analyses}, tmp_path / "c.yaml"), "preview")
     assert len(steps.named("plan_branch_site")[0].outputs["chunks"]) > 20

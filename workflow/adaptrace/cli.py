@@ -15,9 +15,10 @@ from adaptrace.config.describe import Key, keys_of, starter
 from adaptrace.config.document import defaults, read_config
 from adaptrace.config.loading import load
 from adaptrace.config.methods import METHODS
-from adaptrace.config.shipped import DEMO, SNAKEFILE, shipped_configs
+from adaptrace.config.shipped import DEMO, PROFILES, SNAKEFILE, shipped_configs
 from adaptrace.errors import UserError, suggestion
 from adaptrace.formats.files import write_text
+from adaptrace.locks import lock_run
 
 _PREVIEWS = {"-n", "-np", "--dry-run", "--dryrun"}
 _USUAL_OPTIONS = {*_PREVIEWS, "--cores", "-c", "--keep-going"}  # known without loading Snakemake
@@ -160,7 +161,9 @@ def _run(file: Path, mirror: Path | None, for_snakemake: list[str]) -> NoReturn:
     if set(values) <= {"results", "seed", "mirror"}:
         raise UserError(f"{file} has no `analyses`.\nStart from `adaptrace init METHOD`.")
     overrides = {"mirror": str(mirror.absolute())} if mirror else {}
-    load(values | overrides, file)
+    project = load(values | overrides, file)
+    if not _PREVIEWS.intersection(for_snakemake):
+        lock_run(project.work)
     _launch(file, overrides, for_snakemake)
 
 
@@ -187,6 +190,8 @@ def _shortcut(method: str, options: argparse.Namespace, for_snakemake: list[str]
         "analyses": {options.name: entry},
     }
     is_preview = _PREVIEWS.intersection(for_snakemake)
+    if not is_preview:
+        lock_run(project.work)  # a live run's jobs may still read the file
     file = Path(tempfile.mkdtemp() if is_preview else analysis.folder, "command.yaml")
     write_text(file, yaml.safe_dump(values, sort_keys=False))
     _launch(file, {}, for_snakemake)
@@ -203,11 +208,26 @@ def _check_snakemake_options(words: list[str], own_flags: list[str]) -> None:
         raise UserError(f"There is no option {flags[0]}.\n{suggestion(flags[0], own_flags)}")
 
 
+def _with_shipped_profiles(words: list[str]) -> list[str]:
+    """`--profile slurm` means ours, unless Snakemake knows one of the user's by that name."""
+    words = [
+        part
+        for word in words
+        for part in (word.split("=", 1) if word.startswith("--profile=") else [word])
+    ]
+    for place, (before, name) in enumerate(pairwise(words), 1):
+        if before == "--profile" and name in (path.name for path in PROFILES.iterdir()):
+            from snakemake.cli import get_profile_dir  # noqa: PLC0415 - slow to import
+
+            words[place] = name if get_profile_dir(name) else str(PROFILES / name)
+    return words
+
+
 def _launch(file: Path, overrides: dict[str, str], for_snakemake: list[str]) -> NoReturn:
     command = [sys.executable, "-m", "snakemake", "--configfile", str(file.absolute())]
     if not {*_PREVIEWS, "--verbose"}.intersection(for_snakemake):
         command += ["--quiet", "rules", "host"]
     if overrides:
         command += ["--config", *(f"{key}={value}" for key, value in overrides.items())]
-    command += ["--snakefile", str(SNAKEFILE), *for_snakemake]
+    command += ["--snakefile", str(SNAKEFILE), *_with_shipped_profiles(for_snakemake)]
     os.execv(sys.executable, command)

@@ -1,6 +1,8 @@
 """Run one step: on one thread, with progress and any error both in its log and on the terminal."""
 
+import errno
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +11,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from adaptrace.errors import UserError
+from adaptrace.kernel_cache import compile_in_turn
+from adaptrace.locks import check_ticket, locked
 
 ERROR_MARK = "Error: "
 
@@ -20,19 +24,33 @@ def job(log_path: str, name: str) -> Iterator[None]:
     log.propagate = False
     terminal = logging.StreamHandler()
     terminal.setFormatter(logging.Formatter(f"[{name}] %(message)s"))
-    log.handlers = [terminal, logging.FileHandler(log_path, "w", "utf-8")]
+    logging.raiseExceptions = False  # a log on a full disk must not bury the error in tracebacks
+    log.handlers = [terminal]
     try:
+        log.addHandler(logging.FileHandler(log_path, "w", "utf-8"))
+        # The lock tells a later run that this job is alive, should its own run be killed.
         # The order of a threaded sum depends on the threads, and results must not.
-        with threadpool_limits(1):
+        with locked(log_path), threadpool_limits(1):
+            check_ticket()
+            compile_in_turn()
             yield
     except (UserError, OSError, MemoryError) as error:
-        log.error("%s%s", ERROR_MARK, str(error) or "out of memory. Give the job more.")
+        log.error("%s%s", ERROR_MARK, explained(error))
         sys.exit(1)
     except Exception:
         log.exception(
             "%san unexpected fault in adaptrace. Please report it with this text.", ERROR_MARK
         )
         sys.exit(1)
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"a file could not be written: {os.strerror(error.errno)}.\nMake room for the results "
+            "and for temporary files, then run the same command again. Finished work is kept."
+        )
+    return str(error) or "out of memory. Give the job more."
 
 
 def logged_errors(logs: Iterable[Path], since: float) -> list[str]:

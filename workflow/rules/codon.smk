@@ -10,10 +10,12 @@ for step in steps.named("plan_branch_site"):
             **{key: temp(path) for key, path in step.outputs.items()},
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("fit_branch_site"):
             **{key: temp(path) for key, path in step.outputs.items()},
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -54,10 +58,12 @@ for step in steps.named("gather_branch_site"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000, step, per_input_mb=1),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -76,10 +82,12 @@ for step in steps.named("plot_branch_site"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -98,10 +106,12 @@ for step in steps.named("compare_branch_site"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

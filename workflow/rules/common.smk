@@ -5,8 +5,8 @@ from pathlib import Path
 from adaptrace.config.loading import load
 from adaptrace.config.steps import Steps
 from adaptrace.errors import UserError
-from adaptrace.features.settings import SITE_SOURCES
 from adaptrace.jobs import logged_errors
+from adaptrace.locks import TICKET
 
 ENVIRONMENT = "../../envs/environment.yaml"
 
@@ -20,26 +20,20 @@ def configuration_file():
 
 def stamping():
     if not workflow.is_main_process:
-        return "leave"
+        return "verify"
     return "preview" if workflow.output_settings.dryrun else "write"
 
 
+def resources(step):
+    """From config/costs.yaml: more for larger inputs, and more again on each retry."""
+    return {
+        "mem_mb": lambda wildcards, attempt: step.cost().requested_mb(attempt),
+        "runtime": lambda wildcards, attempt: step.cost().requested_minutes(attempt),
+    }
+
+
 def memory(base_mb, step=None, per_input_mb=0):
-    """More for larger inputs, and more again on each retry."""
-    needed = base_mb + int(per_input_mb * step.input_mb if step else 0)
-    return lambda wildcards, attempt: needed * attempt
-
-
-def regression_mb(step):
-    """Features of sites give the regression a row per site in place of one per gene."""
-    sources = step.params["step"]["inputs"]["features"].values()
-    return 8000 if any(source[key] for source in sources for key in SITE_SOURCES) else 1000
-
-
-def genomes_mb(step):
-    """The alignments with outgroups are held whole."""
-    inputs = step.params["step"]["inputs"]
-    return 6000 if inputs["maf"] or inputs["outgroup_genomes"] else 2500
+    return lambda wildcards, attempt: base_mb * attempt
 
 
 def shown(step):
@@ -53,8 +47,13 @@ def shown(step):
 started = time.time()
 try:
     steps = Steps(load(config, configuration_file()), stamping())
-except UserError as error:
+except (UserError, OSError) as error:
     raise WorkflowError(str(error)) from None
+
+if stamping() == "write":
+
+    envvars:
+        TICKET,
 
 
 wildcard_constraints:

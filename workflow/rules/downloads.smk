@@ -8,10 +8,12 @@ for step in steps.downloads():
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
             # Snakemake does not compare values made from outputs: where a file came from is no change.

@@ -10,10 +10,12 @@ for step in steps.named("plan_expression"):
             **{key: temp(path) for key, path in step.outputs.items()},
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000, step, per_input_mb=20),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("fit_expression"):
             **{key: temp(path) for key, path in step.outputs.items()},
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000, step, per_input_mb=20),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -54,10 +58,12 @@ for step in steps.named("gather_expression"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000, step, per_input_mb=20),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -76,10 +82,12 @@ for step in steps.named("plot_expression"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -98,10 +106,12 @@ for step in steps.named("compare_expression"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -120,10 +130,12 @@ for step in steps.named("fit_landscape"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000, step, per_input_mb=20),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -142,10 +154,12 @@ for step in steps.named("plot_landscape"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

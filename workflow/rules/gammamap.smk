@@ -10,11 +10,12 @@ for step in steps.named("sample_gammamap"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
-        threads: step.params["step"]["settings"]["chains"]
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2500, step, per_input_mb=60),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -33,10 +34,12 @@ for step in steps.named("plot_gammamap"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -55,10 +58,12 @@ for step in steps.named("compare_gammamap"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

@@ -10,10 +10,12 @@ for step in steps.named("compare_groups"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000, step, per_input_mb=4),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("plot_groups"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

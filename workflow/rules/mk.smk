@@ -10,10 +10,12 @@ for step in steps.named("fit_mk"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(regression_mb(step), step, per_input_mb=4),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("predict_mk"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(regression_mb(step), step, per_input_mb=4),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -54,10 +58,12 @@ for step in steps.named("plot_mk"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -76,10 +82,12 @@ for step in steps.named("plot_conservative"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -98,10 +106,12 @@ for step in steps.named("compare_mk"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

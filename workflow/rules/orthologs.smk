@@ -10,10 +10,12 @@ for step in steps.named("plan_orthologs"):
             **{key: temp(path) for key, path in step.outputs.items()},
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(4000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("align_orthologs"):
             **{key: temp(path) for key, path in step.outputs.items()},
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -54,10 +58,12 @@ for step in steps.named("gather_orthologs"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(4000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -76,10 +82,12 @@ for step in steps.named("plot_orthologs"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

@@ -12,10 +12,12 @@ for step in steps.named("plan_sites"):
             chunks=temp(step.outputs["chunks"]),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(genomes_mb(step)),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -35,10 +37,12 @@ for step in steps.named("count_sites"):
             batch_counts=temp(step.outputs["batch_counts"]),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -57,10 +61,12 @@ for step in steps.named("gather_sites"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -79,10 +85,12 @@ for step in steps.named("plot_sites"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -101,10 +109,12 @@ for step in steps.named("count_codons"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(genomes_mb(step)),
+            **resources(step),
         params:
             **step.params,
         script:

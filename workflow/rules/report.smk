@@ -10,10 +10,12 @@ for step in steps.named("record"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -28,10 +30,11 @@ rule report:
         **steps.report.outputs,
     log:
         steps.report.log,
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=memory(500),
+        **resources(steps.report),
     params:
         **steps.report.params,
     script:

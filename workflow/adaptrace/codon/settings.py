@@ -85,6 +85,12 @@ class Settings(Section):
         return bool(self.fitted & {"A_alt", "two_ratio", "two_ratio_null"})
 
 
+def effort(settings: Settings) -> int:
+    """Roughly how many times as long a gene takes as with the default settings."""
+    work = (20 if settings.foreground == ["each"] else 1) + 10 * ("M7" in settings.fitted)
+    return work * (1 + settings.random_starts)
+
+
 def n_batches(settings: Settings, sizes: Mapping[Path, int]) -> int:
     """The root of the expected seconds, which keeps both a job's start and its length modest.
 
@@ -96,8 +102,7 @@ def n_batches(settings: Settings, sizes: Mapping[Path, int]) -> int:
     volume = sum(
         (size or 2e5) * (6 if path.suffix in _PACKED else 1) for path, size in sizes.items()
     )
-    work = (20 if settings.foreground == ["each"] else 1) + 10 * ("M7" in settings.fitted)
-    wanted = 2 * max(1, round((volume * work * (1 + settings.random_starts) / 4e5) ** 0.5 / 2))
+    wanted = 2 * max(1, round((volume * effort(settings) / 4e5) ** 0.5 / 2))
     return int(min(wanted, 400, 400 if is_archive else max(1, len(sizes) - 1)))
 
 

@@ -1,5 +1,7 @@
 """Keep a run from destroying files: Snakemake deletes a step's outputs before it starts."""
 
+from pathlib import Path
+
 from adaptrace.config.claims import read_claims
 from adaptrace.config.document import WORK
 from adaptrace.config.project import Project
@@ -7,9 +9,14 @@ from adaptrace.config.validation import Problems
 from adaptrace.errors import examples
 
 
+def _real(path: Path) -> Path:
+    """Of an input, whose folders are resolved already. A scan can have tens of thousands."""
+    return path.resolve() if path.is_symlink() else path
+
+
 def check_paths(project: Project, problems: Problems) -> None:
     """Each output must be a file of its own, at a path that Snakemake can take."""
-    taken = {path.resolve(): "an input" for path in project.user_files} | {
+    taken = dict.fromkeys(map(_real, project.user_files), "an input") | {
         project.report.resolve(): "the report"
     }
     for analysis in project.analyses.values():
@@ -28,7 +35,7 @@ def check_paths(project: Project, problems: Problems) -> None:
                 )
             taken[path.resolve()] = f"the output '{key}' of '{analysis.name}'"
     paths = [*taken, *project.user_files, *project.downloads]
-    if braced := sorted({str(path) for path in paths if set("{}") & set(str(path))}):
+    if braced := sorted({str(path) for path in paths if "{" in str(path) or "}" in str(path)}):
         problems.add(
             "", f"Snakemake cannot work with braces in a path: {examples(braced, 1)}. Rename it"
         )
@@ -36,10 +43,12 @@ def check_paths(project: Project, problems: Problems) -> None:
 
 def check_ownership(project: Project, problems: Problems) -> None:
     """Refuse to replace files that no earlier run wrote, or to take inputs from scratch folders."""
+    inputs = {path: str(_real(path)) for path in project.user_files}
     for analysis in project.analyses.values():
-        place, work = f"analyses.{analysis.name}", analysis.folder / WORK
-        for path in project.user_files:
-            if {work.resolve(), (analysis.folder / "logs").resolve()} & set(path.resolve().parents):
+        place = f"analyses.{analysis.name}"
+        scratch = tuple(f"{(analysis.folder / name).resolve()}/" for name in (WORK, "logs"))
+        for path, real in inputs.items():
+            if real.startswith(scratch):
                 problems.add(
                     place, f"the input {path} lies where this analysis keeps scratch files. Move it"
                 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -55,7 +56,7 @@ def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
         results, document.seed, _absolute(folder, document.mirror) if document.mirror else None
     )
     if file:
-        project.user_files.add(file.absolute())
+        project.user_files.add(_absolute(folder, file.absolute()))
     if project.mirror and not project.mirror.is_dir():
         problems.add("mirror", f"there is no folder at {project.mirror}. Check the path")
     if any(path.is_file() for path in (results, *results.parents)):
@@ -79,6 +80,12 @@ def _absolute(folder: Path, path: Path | str) -> Path:
     """Links are followed as the shell would, except the last, whose name the user chose."""
     joined = folder / Path(path).expanduser()
     return joined.resolve() if joined.name in ("", "..") else joined.parent.resolve() / joined.name
+
+
+def _in_real_folders(files: list[Path]) -> list[Path]:
+    """As `_absolute`, but quick for the many files of one folder."""
+    resolved = cache(Path.resolve)
+    return [resolved(file.parent) / file.name for file in files]
 
 
 def _declare(name: str, entry: Entry, project: Project, problems: Problems) -> Analysis | None:
@@ -126,9 +133,7 @@ class _Locator:
 
     def __call__(self, value: object, key: str) -> list[Path]:
         if not isinstance(value, dict):
-            files = [
-                _absolute(self.folder, path) for path in existing_files(value, self.folder, key)
-            ]
+            files = _in_real_folders(existing_files(value, self.folder, key))
             self.project.user_files.update(files)
             return files
         problems = Problems()

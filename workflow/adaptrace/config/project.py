@@ -1,9 +1,11 @@
 """A checked configuration, with every input and output resolved to a path."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from adaptrace.config.document import (
+    WORK,
     Download,
     StepDeclaration,
     defaults,
@@ -51,6 +53,17 @@ class Project:
     analyses: dict[str, Analysis] = field(default_factory=dict)
     downloads: dict[Path, Download] = field(default_factory=dict)
     user_files: set[Path] = field(default_factory=set)
+
+    @cached_property
+    def versions(self) -> dict[Path, tuple[int, int]]:
+        """The size and time of each of the user's files."""
+        found = ((path, path.stat()) for path in self.user_files)
+        return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in found}
+
+    @property
+    def work(self) -> Path:
+        """The folder of the lock, and of what belongs to no one analysis."""
+        return self.results / f".{WORK}"
 
     @property
     def report(self) -> Path:

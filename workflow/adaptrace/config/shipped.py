@@ -9,6 +9,8 @@ SCRIPTS = ROOT / "scripts"
 CONFIGS = ROOT / "config"
 DEMO = CONFIGS / "config.yaml"
 DEFAULTS = CONFIGS / "defaults.yaml"
+COSTS = CONFIGS / "costs.yaml"
+PROFILES = ROOT / "workflow" / "profiles"
 
 
 def shipped_configs() -> dict[str, Path]:

@@ -50,4 +50,4 @@ def write_stamp(stamp: Path, recipe: object) -> None:
 
 
 def _text(recipe: object) -> str:
-    return json.dumps(recipe, indent=1, default=str)
+    return json.dumps(recipe, default=str)

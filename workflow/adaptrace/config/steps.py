@@ -1,20 +1,26 @@
 """The steps of a project, with the paths and parameters that the rules read."""
 
 import os
+import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
 from adaptrace.config import stamps
 from adaptrace.config.claims import claim
+from adaptrace.config.costs import Cost, Costs, of_project
 from adaptrace.config.document import WORK, StepDeclaration, defaults
-from adaptrace.config.methods import METHODS
 from adaptrace.config.project import Analysis, Project
+from adaptrace.errors import UserError
+from adaptrace.formats.files import remove_partial
+from adaptrace.locks import check_ticket, held, issue_ticket, lock_run, locked
 
 Paths = dict[str, str | list[str]]
 _BATCH = "{batch}"
+_relative = cache(os.path.relpath)
 
 
 @dataclass
@@ -25,7 +31,7 @@ class Step:
     outputs: Paths
     log: str
     params: dict[str, Any]
-    input_mb: float  # of the user's own files
+    cost: Callable[[], Cost]  # asked again at submission, when the inputs exist
 
     def __post_init__(self) -> None:
         # Snakemake matches paths as text, and users name targets from where they stand.
@@ -47,14 +53,34 @@ class Steps:
     """`stamping` says what happens to a stamp that is out of date.
 
     A real run writes it anew. A preview must leave the results as they are, so it points the step
-    at a fresh stamp elsewhere. A job on a cluster, which reads the workflow again, leaves it alone.
+    at a fresh stamp elsewhere. A job on a cluster, which reads the workflow again, stops.
     """
 
     project: Project
-    stamping: Literal["write", "preview", "leave"]
+    stamping: Literal["write", "preview", "verify"]
 
     def __post_init__(self) -> None:
-        for analysis in self.project.analyses.values() if self.stamping == "write" else ():
+        self._costs = Costs(self.project)
+        if self.stamping == "verify":
+            check_ticket()
+        if self.stamping == "write":
+            self._take_over()
+
+    def _take_over(self) -> None:
+        """Become the only writer of the results, and clear what a killed run left."""
+        project = self.project
+        lock_run(project.work)
+        issue_ticket(project.work)
+        for log in held(self.logs()):
+            print(f"Waiting for a job of an earlier run to end: {log}", file=sys.stderr)
+            with locked(log):
+                pass
+        outputs = [path for a in project.analyses.values() for path in a.outputs.values()]
+        remove_partial(
+            {project.results, project.work, project.results / defaults().cache}
+            | {path.parent for path in [*outputs, *project.downloads]}
+        )
+        for analysis in project.analyses.values():
             claim(analysis.folder, analysis.method, analysis.results.values())
 
     def named(self, name: str) -> list[Step]:
@@ -83,9 +109,9 @@ class Steps:
                 for analysis in project.analyses.values()
                 for path in analysis.results.values()
             ],
-            "stamp": self._stamp(project.results / f".{WORK}", "report", self._portable(sections)),
+            "stamp": self._stamp(project.work, "report", self._portable(sections)),
         }
-        log = str(project.results / f".{WORK}" / "logs" / "report.log")
+        log = str(project.work / "logs" / "report.log")
         return Step(
             "report",
             "report",
@@ -93,11 +119,11 @@ class Steps:
             {"report": str(project.report)},
             log,
             {"sections": sections},
-            0,
+            partial(of_project, "report"),
         )
 
     def downloads(self) -> list[Step]:
-        logs = self.project.results / f".{WORK}" / "logs"
+        logs = self.project.work / "logs"
         return [
             Step(
                 "download",
@@ -106,14 +132,14 @@ class Steps:
                 {"file": str(path)},
                 str(logs / f"download_{number}.log"),
                 {"url": source.url, "sha256": source.sha256},
-                0,
+                partial(of_project, "download"),
             )
             for number, (path, source) in enumerate(self.project.downloads.items(), 1)
         ]
 
     def logs(self) -> list[Path]:
         folders = [
-            self.project.results / f".{WORK}",
+            self.project.work,
             *(a.folder for a in self.project.analyses.values()),
         ]
         return [log for folder in folders for log in sorted(folder.glob("logs/*.log"))]
@@ -129,30 +155,9 @@ class Steps:
             found.append(f"Report: {self.project.report}")
         return "\n".join(["", *found])
 
-    @cached_property
-    def _own_files(self) -> dict[str, tuple[dict[Path, os.stat_result], dict[Path, int]]]:
-        """Of each analysis: the user's own files, and each input's size.
-
-        A file that another analysis makes has the size that its method expects, or else 0.
-        """
-        found = {}
-        for name, analysis in self.project.analyses.items():
-            files = analysis.files()
-            own = {path: path.stat() for path in files if path in self.project.user_files}
-            found[name] = own, {path: own[path].st_size if path in own else 0 for path in files}
-        expected = {
-            analysis.outputs[key]: size
-            for name, analysis in self.project.analyses.items()
-            for key, size in METHODS[analysis.method].sizes(analysis.inputs, found[name][1]).items()
-        }
-        for _, sizes in found.values():
-            sizes.update({path: size for path, size in expected.items() if path in sizes})
-        return found
-
     def _step(self, analysis: Analysis, name: str, declared: StepDeclaration) -> Step:
         files = analysis.files(declared.inputs) if declared.inputs else []
-        own, sizes = self._own_files[analysis.name]
-        n_batches = METHODS[analysis.method].batches(analysis.settings, sizes)
+        own, n_batches = self.project.versions, self._costs.batches[analysis.name]
 
         def located(key: str) -> str | list[str]:
             path = str(analysis.outputs[key])
@@ -171,27 +176,25 @@ class Steps:
         inputs: Paths = {key: located(key) for key in declared.needs}
         outputs: Paths = {key: located(key) for key in declared.outputs}
         # A file can be replaced by an older one, which a comparison of times would miss.
-        versions = [(own[path].st_size, own[path].st_mtime_ns) for path in files if path in own]
+        versions = [own[path] for path in files if path in own]
         recipe = self._portable([params, inputs, outputs, versions])
         inputs |= {
-            "user_files": list(map(str, files)),
+            # Only those that the run makes. The stamp stands for the others, which can be many.
+            "user_files": [str(path) for path in files if path not in own],
             "stamp": self._stamp(analysis.folder / WORK, name, recipe),
         }
         log = analysis.folder / "logs" / f"{name}{f'_{_BATCH}' * declared.per_batch}.log"
+        beside: dict[str, Any] = {"files": list(map(str, files))} if name == "record" else {}
+        if declared.caches:
+            beside = {"n_batches": n_batches, "cache": str(self.project.results / defaults().cache)}
         return Step(
             analysis.name,
             f"{analysis.name}_{name}",
             inputs,
             outputs,
             str(log),
-            {
-                "step": params,
-                "n_batches": n_batches,
-                "cache": str(self.project.results / defaults().cache),
-            }
-            if declared.caches
-            else {"step": params},
-            sum(sizes.values()) / 1e6,
+            {"step": params, **beside},
+            partial(self._costs.of, analysis, name),
         )
 
     def _portable(self, value: object) -> object:
@@ -201,7 +204,8 @@ class Steps:
         if isinstance(value, list):
             return [self._portable(item) for item in value]
         if isinstance(value, str) and value.startswith("/"):
-            return os.path.relpath(value, self.project.results)
+            folder, name = value.rsplit("/", 1)
+            return f"{_relative(folder or '/', self.project.results)}/{name}"
         return value
 
     @cached_property
@@ -210,7 +214,12 @@ class Steps:
 
     def _stamp(self, folder: Path, step: str, recipe: object) -> str:
         stamp, recipe = folder / f"{step}.stamp", [stamps.code_digest(step), recipe]
-        if self.stamping != "leave" and not stamps.is_current(stamp, recipe):
+        if not stamps.is_current(stamp, recipe):
+            if self.stamping == "verify":
+                raise UserError(
+                    f"The configuration, an input or the code changed during the run ({stamp} is "
+                    "out of date).\nRun the same command again."
+                )
             if self.stamping == "preview":
                 stamp = Path(self._scratch.name, folder.parent.name, stamp.name)
             stamps.write_stamp(stamp, recipe)

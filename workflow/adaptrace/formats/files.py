@@ -3,8 +3,9 @@
 import hashlib
 import lzma
 import os
+import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -13,6 +14,8 @@ from isal.isal_zlib import error as isal_error
 from xopen import xopen
 
 from adaptrace.errors import UserError
+
+_PARTIAL = ".partial-"
 
 
 def damaged(path: Path, cause: object) -> UserError:
@@ -57,12 +60,21 @@ def atomic(path: Path | str) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only if the block finishes."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    scratch = path.with_name(f"{_PARTIAL}{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
+        with scratch.open("rb") as file:  # or a machine's crash could leave it renamed but empty
+            os.fsync(file)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_partial(folders: Iterable[Path]) -> None:
+    """Remove the scratch files of writers that were killed."""
+    for folder in folders:
+        for path in folder.glob(f"{_PARTIAL}*"):
+            path.unlink(missing_ok=True)
 
 
 def write_text(path: Path | str, text: str) -> None:
