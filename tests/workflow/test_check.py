@@ -190,6 +190,8 @@ def test_the_command_on_untidy_files_in_a_folder_with_spaces(tmp_path):
     output = runner.adaptrace("check", runner.write_config(folder / "a b.yaml", analyses), cwd="/")
     assert "Not downloaded yet, so not read: ages.tsv" in output
     assert "No problems found" in output
+    jobs = len(load(read_config(folder / "a b.yaml"), folder / "a b.yaml").analyses["fit"].steps)
+    assert re.search(rf"Estimate: {jobs} jobs, about 1 CPU min, and up to \d\.\d GB", output)
     inputs["features"]["tau"] = {"column": "tau"}
     config = runner.write_config(folder / "a b.yaml", analyses)
     assert "1 problem found" in runner.adaptrace("check", config, cwd="/", fails=True)

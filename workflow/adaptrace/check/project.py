@@ -2,8 +2,10 @@
 
 import tempfile
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,9 @@ from adaptrace.check.expression import check_landscape, check_modes
 from adaptrace.check.features import check_groups, check_regression
 from adaptrace.check.findings import Findings, Names
 from adaptrace.check.population import check_population
+from adaptrace.config.costs import Estimate, estimate
 from adaptrace.config.loading import examine
-from adaptrace.config.project import Analysis, Project
+from adaptrace.config.project import Analysis
 from adaptrace.errors import examples
 
 # A method that is not here reads nothing of the user's, or only other analyses' results.
@@ -37,7 +40,9 @@ def check(values: Mapping[str, Any], file: Path, show: Callable[[str], object]) 
     if n_problems := len(faults.found):
         show("\n".join([f"== {file}", *(_item("Problem", text) for text in faults.found)]))
     foreseen: dict[Path, Names] = {}
-    for analysis in _in_order(project):
+    sound = {name: own for name, own in project.analyses.items() if hasattr(own, "inputs")}
+    estimates = estimate(replace(project, analyses=sound))
+    for analysis in _in_order(sound):
         show(f"== {analysis.name} ({analysis.method})")
         with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
             findings = Findings(project, Path(scratch), foreseen)
@@ -47,18 +52,28 @@ def check(values: Mapping[str, Any], file: Path, show: Callable[[str], object]) 
         n_problems += len(findings.worded(findings.problems))
         for line in _lines(analysis, findings):
             show(line)
+        show(_item("Estimate", _cost([estimates[analysis.name]])))
+    if len(sound) > 1:
+        show(f"== In all\n{_item('Estimate', _cost(estimates.values()))}")
     show(f"\n{n_problems or 'No'} problem{'s' * (n_problems != 1)} found.")
     return n_problems
 
 
-def _in_order(project: Project) -> list[Analysis]:
-    """Those whose configuration is sound."""
-    sound = {name: own for name, own in project.analyses.items() if hasattr(own, "inputs")}
+def _in_order(sound: dict[str, Analysis]) -> list[Analysis]:
     try:
         order = list(TopologicalSorter({n: own.sources for n, own in sound.items()}).static_order())
     except CycleError:  # reported with the configuration
         order = list(sound)
     return [sound[name] for name in order if name in sound]
+
+
+def _cost(parts: Collection[Estimate]) -> str:
+    minutes = sum(own.cpu_seconds for own in parts) / 60
+    time = f"{minutes / 60:,.0f} CPU hours" if minutes > 120 else f"{ceil(minutes)} CPU min"
+    return (
+        f"{sum(own.jobs for own in parts):,} jobs, about {time}, and up to "
+        f"{max(own.memory_mb for own in parts) / 1000:.1f} GB for a job."
+    )
 
 
 def _item(kind: str, text: str) -> str:
