@@ -14,6 +14,7 @@ from adaptrace.config.document import read_config
 from adaptrace.config.loading import load
 from adaptrace.config.shipped import DEMO, shipped_configs
 from adaptrace.formats.files import open_text
+from adaptrace.formats.tables import format_table
 from tests.unit import tiny
 from tests.workflow import runner
 
@@ -196,3 +197,23 @@ def test_the_command_on_untidy_files_in_a_folder_with_spaces(tmp_path):
     config = runner.write_config(folder / "a b.yaml", analyses)
     assert "1 problem found" in runner.adaptrace("check", config, cwd="/", fails=True)
     assert not (folder / "results").exists()
+
+
+def test_a_run_from_a_spreadsheet_in_a_folder_with_spaces(tmp_path, raw_files, counted):
+    (folder := tmp_path / "Zoë's files (2)").mkdir()
+    for key, path in raw_files.items():
+        shutil.copy(path, folder / f"my {key}{''.join(path.suffixes)}")
+    ages = counted.genes[["gene"]].assign(age=[n % 7 / 4 for n in range(len(counted.genes))])
+    ages.rename(columns=str.upper).to_excel(folder / "gene ages.xlsx", index=False, startrow=2)
+    inputs = {key: next(folder.glob(f"my {key}*")).name for key in raw_files}
+    fit = {"sites": {"from": "sites"}, "features": {"age": "gene ages.xlsx"}}
+    analyses = {
+        "sites": {"method": "population_sites", "inputs": inputs, "settings": {"batches": 1}},
+        "fit": {"method": "mk_regression", "inputs": fit},
+    }
+    config = runner.write_config(folder / "my study.yaml", analyses, results="my results")
+    config.write_text(config.read_text(), "utf-8-sig", newline="\r\n")
+    table = "my results/fit/coefficients.tsv"
+    runner.adaptrace("run", config.name, table, "--cores", 1, cwd=folder)
+    clean = adaptrace.mk_regression(sites=counted, feature_sources={"age": ages})
+    assert (folder / table).read_text() == format_table(clean.coefficients)

@@ -139,7 +139,7 @@ def _by_gene(
 
 
 def _along_genome(name: str, source: FeatureSource, names: Names, findings: Findings) -> None:
-    blocks, lengths = _blocks(name, source, findings), {}
+    blocks, lengths = _blocks(name, source, findings), dict[str, int]()
     for path in source.track or []:
         lengths |= bigwig_lengths(path) or {}
     if not (names.source and names.contigs and source.path):

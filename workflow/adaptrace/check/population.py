@@ -130,7 +130,7 @@ def _usable(
             f"{tally(skipped)}.\nCheck that both are complete and describe the same assembly."
         )
     # An index lacks the descriptions, which may be all that names a sex chromosome.
-    if len(usable) and (any(genome.descriptions[1:]) or not settings.sex_chromosome):
+    if len(usable) and not (settings.sex_chromosome and Path(f"{genome.path}.fai").exists()):
         with findings.step():
             Exclusions(genome, settings).choose_contigs(usable)
     return set(usable["number"]) or None

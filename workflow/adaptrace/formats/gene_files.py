@@ -75,7 +75,7 @@ def gene_files(paths: Iterable[Path]) -> Iterator[GeneFile]:
         if path.is_dir() or _is_ignored(path.name) or "__MACOSX" in path.parts:
             continue
         if not is_archive(path):
-            yield _gene_file(path.name, str(path), partial(path.open, "rb"))
+            yield _gene_file(path.name, str(path), partial(io.FileIO, path))
             continue
         try:
             yield from _zip_members(path) if path.suffix.lower() == ".zip" else _tar_members(path)
