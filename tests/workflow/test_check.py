@@ -217,3 +217,15 @@ def test_a_run_from_a_spreadsheet_in_a_folder_with_spaces(tmp_path, raw_files, c
     runner.adaptrace("run", config.name, table, "--cores", 1, cwd=folder)
     clean = adaptrace.mk_regression(sites=counted, feature_sources={"age": ages})
     assert (folder / table).read_text() == format_table(clean.coefficients)
+
+
+def test_each_faulty_feature_of_a_table_of_counts_is_listed_once(tmp_path, counted):
+    counted.genes.to_csv(tmp_path / "counts.csv", index=False)
+    (tmp_path / "ages.csv").write_text("gene,age\nother,1\nanother,2\n")
+    features = {"age": "ages.csv", "size": {"column": "gene_lenght"}, "gc_content": {}}
+    inputs = {"counts": "counts.csv", "features": features}
+    analyses = {name: {"method": name, "inputs": inputs} for name in ("mk_regression", "mk_groups")}
+    expected = dict.fromkeys(analyses, ("Only 0 of 200 genes", "no column 'gene_lenght'"))
+    assert_found(checked(tmp_path, analyses)[0], expected)
+    del features["age"], features["size"]
+    assert not checked(tmp_path, analyses)[0]

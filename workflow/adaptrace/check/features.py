@@ -1,6 +1,6 @@
 """The MK methods: each feature's ids or contigs against those of the counts."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,30 +46,40 @@ def check_regression(
         return
     chosen = inputs.features if settings.features is None else settings.features
     sources = {name: inputs.features.get(name, FeatureSource()) for name in chosen}
-    _features(sources, _counts(inputs, settings, sources, findings), findings)
-    if findings.has(inputs.sites, inputs.counts) and _can_join(sources.values(), findings):
+    if _can_join([inputs.sites, inputs.counts], sources.values(), findings):
         with findings.step():
-            findings.cautions += read_observations(inputs, settings).notes
+            observations = read_observations(inputs, settings)
+            assert observations.genes is not None
+            findings.facts.append(f"{len(observations.genes):,} genes")
+            findings.cautions += observations.notes
+            return
+    _features(sources, _counts(inputs, settings, sources, findings), findings)
 
 
 def check_groups(inputs: groups.Inputs, settings: groups.Settings, findings: Findings) -> None:
-    names = _counts(inputs, settings, inputs.features, findings)
-    _features(inputs.features, names, findings)
-    for name, source in inputs.gene_sets.items():
-        _by_gene(read_memberships, name, source, names, findings)
     sources = [*inputs.features.values(), *inputs.gene_sets.values()]
-    if findings.has(inputs.sites, inputs.counts, inputs.spectra) and _can_join(sources, findings):
+    if _can_join([inputs.sites, inputs.counts, inputs.spectra], sources, findings):
         with findings.step():
             genes, settings = read_genes(inputs, settings)
+            findings.facts.append(f"{len(genes.table):,} genes")
             findings.cautions += genes.notes
             for name, rule in settings.contrasts.items():
                 with findings.step():
                     split(name, rule, genes)
+            return
+    names = _counts(inputs, settings, inputs.features, findings)
+    _features(inputs.features, names, findings)
+    for name, source in inputs.gene_sets.items():
+        _by_gene(read_memberships, name, source, names, findings)
 
 
-def _can_join(sources: Iterable[FeatureSource], findings: Findings) -> bool:
-    """Whether the method can read all as it would in a run, and that quickly."""
-    return not (findings.problems or findings.absent or any(own.is_of_sites for own in sources))
+def _can_join(
+    counts: list[Path | None], sources: Collection[FeatureSource], findings: Findings
+) -> bool:
+    """Whether the method can read all as in a run, and quickly. As it stops at its first fault,
+    the features are then read one by one if it finds any."""
+    files = [path for source in sources for path in _files(source)]
+    return findings.has(*counts, *files) and not any(source.is_of_sites for source in sources)
 
 
 def _counts(

@@ -22,6 +22,7 @@ from adaptrace.errors import UserError, examples
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_SHEET_CELLS = 10_000_000
 MAX_UNPACKED_BYTES = 500_000_000
+_READ_ERRORS = CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 
 
@@ -35,7 +36,7 @@ def sheet_text(path: Path) -> bytes:
 def _sheet_text(path: Path, *_version: int) -> bytes:
     try:
         sheets = _filled_sheets(path)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except _READ_ERRORS as error:
         raise UserError(
             f"{path} is an archive or an office document, and cannot be read as a spreadsheet "
             f"({error}).\nUnpack it, or save it again as text, or as .xlsx without a password."
