@@ -13,6 +13,7 @@ from adaptrace import UserError
 from adaptrace.features.genes import gene_feature, read_memberships
 from adaptrace.features.settings import FeatureSource
 from adaptrace.formats.counts import read_counts, read_spectra
+from adaptrace.formats.gene_sets import read_gene_sets
 from tests.unit.lift_data import lines, written
 from tests.unit.mk_data import slopes
 
@@ -253,3 +254,18 @@ def test_the_table_of_mktest(tmp_path):
     assert read_counts(path, None, 0.05)[0]["pn"].tolist() == [2, 0]
     spectra = [["a", 0, 0.1, 1], ["a", 0, 0.5, 1], ["b", 4, 0.9, 1]]
     assert read_spectra(path, None).to_numpy().tolist() == spectra
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("one\tTP53\tMYC\ntwo\tMYC\tKRAS\n", ["TP53", "MYC"]),
+        ("one\tENSG01\tENSG02\ntwo\tENSG03\n", ["ENSG01", "ENSG02"]),
+        ("one\tna\tTP53\tMYC\ntwo\tna\tMYC\n", ["TP53", "MYC"]),
+        ("one\tGO:01\tENSG01\ntwo\tGO:02\tENSG03\n", ["ENSG01"]),
+        ("one\t\tTP53,1.0\n\ntwo\t\tMYC,0.5\n", ["TP53"]),
+    ],
+)
+def test_a_gmt_without_descriptions_keeps_each_first_gene(tmp_path, text, first):
+    members = read_gene_sets(written(tmp_path, "sets.gmt", text))
+    assert members.query("set == 'one'")["gene"].tolist() == first

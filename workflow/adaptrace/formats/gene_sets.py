@@ -20,11 +20,7 @@ _OPENING_LINES = 20
 def read_gene_sets(path: Path) -> pd.DataFrame:
     """Rows of set, description and gene, from a GMT file or a table with a row per member."""
     if _is_gmt(path):
-        with open_text(path) as text:
-            lines = [[cell.strip() for cell in line.split("\t")] for line in text]
-        rows = [(*line[:2], gene) for line in lines for gene in line[2:] if gene]
-        members = pd.DataFrame(rows, columns=["set", "description", "gene"], dtype="str")
-        members["gene"] = members["gene"].str.replace(_WEIGHT, "", regex=True)
+        members = _read_gmt(path)
     else:
         if path.suffix.lower() in R_SUFFIXES:
             table = Table(path, next(iter(read_r_tables(path).values())).astype("str").fillna(""))
@@ -40,6 +36,29 @@ def read_gene_sets(path: Path) -> pd.DataFrame:
             "genes, separated by tabs."
         )
     return members.drop_duplicates(["set", "gene"])
+
+
+def _read_gmt(path: Path) -> pd.DataFrame:
+    with open_text(path) as text:
+        lines = [[re.sub(_WEIGHT, "", cell.strip()) for cell in line.split("\t")] for line in text]
+    lines = [line for line in lines if any(line[1:])]
+    if _lacks_descriptions(lines):
+        lines = [[line[0], *line] for line in lines]
+    rows = [(*line[:2], gene) for line in lines for gene in line[2:] if gene]
+    return pd.DataFrame(rows, columns=["set", "description", "gene"], dtype="str")
+
+
+def _lacks_descriptions(lines: list[list[str]]) -> bool:
+    """Whether the second cells are genes: some are members elsewhere, or all are numbered alike."""
+    seconds = {line[1] for line in lines}
+    if any(len(cell.split()) != 1 for cell in seconds) or all(a == b for a, b, *_ in lines):
+        return False
+    genes = {gene for line in lines for gene in line[2:]}
+
+    def shapes(cells: set[str]) -> set[str]:
+        return {re.sub(r"\d+", "0", cell) for cell in cells}
+
+    return not seconds.isdisjoint(genes) or shapes(seconds) <= shapes(genes)
 
 
 def _is_gmt(path: Path) -> bool:

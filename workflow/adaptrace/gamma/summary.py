@@ -32,7 +32,8 @@ def summary(draws: Draws, sites: pd.DataFrame, genes: pd.DataFrame) -> str:
 
     def share(lineage: str, parameter: str) -> str:
         row = by_name.loc[lineage, parameter]
-        return f"{row['mean']:.0%} ({row['low']:.0%} to {row['high']:.0%})"
+        spread = "fixed" if row["status"] == "fixed" else f"{row['low']:.0%} to {row['high']:.0%}"
+        return f"{row['mean']:.0%} ({spread})"
 
     called = sites[sites["p_positive"] > 0.5]
     for name in study.lineages.branches:
