@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
+.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap verify-orthologs benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -36,6 +36,9 @@ verify-groups: $(READY)
 verify-gammamap: $(READY)
 	$(BIN)/python -m tests.verification.gammamap_ranks
 	$(BIN)/python -m tests.verification.gammamap_robustness
+
+verify-orthologs: $(READY)
+	$(BIN)/python -m tests.verification.ortholog_levels $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

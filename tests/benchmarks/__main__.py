@@ -17,6 +17,7 @@ from tests.benchmarks.groups import groups
 from tests.benchmarks.jobs import best_lnl, make, totals
 from tests.benchmarks.lifting import dbnsfp, lifted_study, lifting
 from tests.benchmarks.measure import ADAPTRACE, flags, show
+from tests.benchmarks.orthologs import orthologs
 from tests.locations import GENE_TABLES, MTB, SHARED
 
 
@@ -129,6 +130,7 @@ def main():
         gammamap,
         gammamap_scale,
         mosquitoes,
+        orthologs,
     )
     benchmarks = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser("python -m tests.benchmarks")

@@ -1,12 +1,9 @@
-"""Time preparing orthogroups beside scanning them: `python -m tests.benchmarks.orthologs`."""
+"""Time preparing orthogroups beside scanning them."""
 
-import argparse
 import re
 import resource
-import tempfile
 import time
 import zipfile
-from pathlib import Path
 
 from tests.benchmarks import measure
 
@@ -81,8 +78,3 @@ def orthologs(options, folder):
         own = folder / f"copies_{copies}"
         costs = measure.elsewhere(_steps, tiled(study, own, copies), own, n_aligned, tree)
         print(f"  {200 * copies:>6,} groups: {costs}", flush=True)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        orthologs(argparse.Namespace(seed=1), Path(scratch))

@@ -36,7 +36,7 @@ class Design:
 
     @cached_property
     def matcher(self) -> TipMatcher:
-        return TipMatcher(self.tree.tips)
+        return TipMatcher(self.tree.tips, or_short=True)
 
     @property
     def found(self) -> dict[str, Lineages]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from adaptrace.errors import UserError, examples
+from adaptrace.genetics.taxa import short_names
 
 FEWEST_SPECIES = 3  # that share a word which is a tissue, and not a strain
 
@@ -15,8 +16,9 @@ Words = dict[str, list[str]]
 
 
 def _beside_species(name: str, tip: str) -> list[str]:
-    species = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", tip)))
-    rest = re.sub(rf"(?i)(?<![^\W_]){species}(?![^\W\d_])", " ", name)
+    spellings = tip, short_names([tip])[tip]
+    species = "|".join(r"[\W_]+".join(re.findall(r"[^\W_]+", own)) for own in spellings)
+    rest = re.sub(rf"(?i)(?<![^\W_])(?:{species})(?![^\W\d_])", " ", name)
     rest = re.sub(r"(?<=\d)(?=[A-Z][a-z]{2})", " ", rest)  # as in 1Aligned
     return re.findall(r"[^\W_]+(?:[+-](?![^\W_]))?", rest)
 

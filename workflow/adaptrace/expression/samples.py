@@ -10,7 +10,7 @@ import pandas as pd
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.expression.sample_names import FEWEST_SPECIES, REPLICATE, SEXES, labels_from_names
 from adaptrace.formats.tables import Table, folded, read_table
-from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher
+from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher, short_names
 
 SAMPLE_COLUMNS = ("sample", "sample_id", "sample_name", "library", "run")
 REPLICATE_COLUMNS = ("replicate", "rep", "individual")
@@ -33,7 +33,9 @@ class Resolver:
     """Finds each sample's species and label, in the sheet if there is one and else in its name."""
 
     def __init__(self, tips: Iterable[str], excluded: Sequence[str], sheet: Path | None) -> None:
-        self._tips = {_plain(tip): tip for tip in tips}
+        short = short_names(tips)
+        self._tips = {_plain(own): tip for tip, own in short.items()}
+        self._tips |= {_plain(tip): tip for tip in short}
         self._matcher = TipMatcher(self._tips)
         self._excluded = {name: TipMatcher([_plain(name)]) for name in excluded}
         self._used: set[str] = set()  # of the excluded names and the sheet's samples

@@ -21,6 +21,7 @@ _TRUTH_VALUES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 GENE_COLUMNS = ("gene", "gene_id", "geneid", "id")
 SNIFFED_LINES = 100
 MAX_CELLS = 50_000_000
+csv.field_size_limit(10_000_000)  # one cell may list a family of thousands of genes
 
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's error, such as #REF!
 # A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.

@@ -8,6 +8,13 @@ from collections.abc import Iterable
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.genetics.trees import Tree
 
+# OrthoFinder names a species after its file of proteins, such as Danio_rerio.GRCz11.pep.all.
+_ASSEMBLY = re.compile(r"(?<=[a-z]{3})\.[^.]+.*\.(pep|cds|dna)\b.*")
+_FILE_WORDS = re.compile(
+    r"(?i)([._-](gz|fa|faa|fna|fasta|aa|pep|prot|proteins?|cds|longest|primary|tsv|csv|txt"
+    r"|counts))+$"
+)
+
 
 class AmbiguousNameError(UserError):
     """A sequence's name fits several tips equally well."""
@@ -17,12 +24,20 @@ def _folded(name: str) -> str:
     return name.casefold().replace(" ", "_")
 
 
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Species without the endings of their files' names, if that still tells them apart."""
+    short = {name: _FILE_WORDS.sub("", _ASSEMBLY.sub("", name)) or name for name in names}
+    return short if len(set(short.values())) == len(short) else {name: name for name in short}
+
+
 class TipMatcher:
-    def __init__(self, tips: Iterable[str]) -> None:
+    def __init__(self, tips: Iterable[str], *, or_short: bool = False) -> None:
         self._tips = set(tips)
         self._by_folded: dict[str, list[str]] = {}
         for tip in self._tips:
             self._by_folded.setdefault(_folded(tip), []).append(tip)
+        for tip, short in short_names(sorted(self._tips) if or_short else ()).items():
+            self._by_folded.setdefault(_folded(short), [tip])
         self._longest = max(map(len, self._by_folded), default=0)
 
     def tip_of(self, name: str) -> str | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from adaptrace.orthologs.masking import GAP, Flags, insertions, unreliable
 from adaptrace.orthologs.settings import Settings
 
 _WORD = 4  # amino acids, for comparing paralogs
+_GROUPS_PER_MESSAGE = 200
+
 log = logging.getLogger(__name__)
 
 
@@ -49,7 +52,10 @@ class Group:
 
 
 def align_groups(genes: pd.DataFrame, spool: BinaryIO, settings: Settings) -> Iterator[Group]:
-    for name, rows in groupby(genes.itertuples(), lambda row: row.orthogroup):
+    n_groups, by_group = genes["orthogroup"].nunique(), attrgetter("orthogroup")
+    for number, (name, rows) in enumerate(groupby(genes.itertuples(), by_group)):
+        if number % _GROUPS_PER_MESSAGE == 0:
+            log.info("Aligning group %d of %d", number + 1, n_groups)
         members = []
         for row in rows:
             spool.seek(row.offset)

@@ -24,9 +24,12 @@ _PLAIN = bytes(
     ord(letter if letter in "ACGTRYSWKMBDHVN" else {"U": "T", "X": "N", "?": "N"}.get(letter, "!"))
     for letter in (bytes([byte]).upper().decode("latin-1") for byte in range(256))
 )
-_TAG = re.compile(r"(\w+)[:=]([^\s\]]+)")
-_GENE_TAGS = ("gene", "gene_id", "locus_tag")
-_OTHER_TAGS = ("protein_id", "transcript_id", "locus_tag", "ID")
+_TAG = re.compile(r"(\w+)[:=]([^\s\];,]+)")
+# In GenBank, `gene` is a symbol that several loci may share.
+_GENE_TAGS = ("locus_tag", "gene_id", "gene", "locus")
+_OTHER_TAGS = (*_GENE_TAGS, "gene_symbol", "protein_id", "polypeptide", "transcript_id", "ID")
+_CROSS_REFERENCE = re.compile(r"(?<=GeneID:)\d+|FB(?:tr|pp)\d+")
+_SKIPPED_BASES = {"2": 1, "3": 2}  # by the `frame` of one of NCBI's partial CDS
 _ISOFORM_ENDING = re.compile(r"(\.t\d+|_i\d+(\.p\d+)?|-R[A-Z]|-mRNA-\d+)$")
 _DECORATION = re.compile(r"^(gene|transcript|rna|cds|CDS)[:_-](?=[A-Z])|^(gene|transcript|rna)[:-]")
 _VERSIONED = re.compile(r"(ENS[A-Z]*\d+|[NXYW][MP]_\d+)\.\d+")
@@ -46,6 +49,8 @@ class Isoform(NamedTuple):
 def id_key(name: str) -> str:
     """An id without what databases and OrthoFinder add to it."""
     name = _DECORATION.sub("", name)
+    if name.startswith("lcl|"):  # NCBI's translated CDS
+        name = name.replace("_prot_", "_cds_")
     return found[1] if (found := _VERSIONED.fullmatch(name)) else name.translate(_PUNCTUATION)
 
 
@@ -101,9 +106,12 @@ class Catalogue:
         self._genes.update({id_key(gene): gene for gene in self.isoforms})
 
     def gene_of(self, name: str) -> str:
-        """Or else "". The id may have a species and '|' before it."""
-        return self._genes.get(id_key(name)) or self._genes.get(
-            id_key(name.rsplit("|", maxsplit=1)[-1]), ""
+        """Or else "". The id may have a species and '|' before it, or be of another isoform."""
+        bare = name.rsplit("|", maxsplit=1)[-1]
+        return (
+            self._genes.get(id_key(name))
+            or self._genes.get(id_key(bare))
+            or self._genes.get(id_key(_ISOFORM_ENDING.sub("", bare)), "")
         )
 
     def best(self, gene: str, settings: Settings) -> Isoform:
@@ -116,7 +124,7 @@ class Catalogue:
 
 
 def from_fasta(path: Path, annotation: Path | None) -> Iterator[Isoform]:
-    """Genes come from the annotation, from Ensembl's or NCBI's headers, or from ids like g1.t2."""
+    """Genes come from the annotation, from the databases' headers, or from ids like g1.t2."""
     known = {
         id_key(name): (transcript.gene, (transcript.id, *others))
         for transcript, others in (_annotated(annotation) if annotation else ())
@@ -127,11 +135,19 @@ def from_fasta(path: Path, annotation: Path | None) -> Iterator[Isoform]:
         if name in seen:
             raise UserError(f"{path} has two sequences named {name}.\nKeep one, or rename it.")
         seen.add(name)
-        tags = dict(_TAG.findall(description))
-        others = tuple(tags[key] for key in _OTHER_TAGS if key in tags)
+        # The first of a kind counts, as free text comes last.
+        tags = dict(reversed(_TAG.findall(description.replace("parent=FBgn", "gene=FBgn"))))
+        others = [tags[key] for key in _OTHER_TAGS if key in tags]
+        others += _CROSS_REFERENCE.findall(description)
         gene = next((tags[key] for key in _GENE_TAGS if key in tags), _ISOFORM_ENDING.sub("", name))
         own, more = known.get(id_key(tags.get("protein_id", name)), (gene, ()))
-        yield Isoform(own, name, (gene, *others, *more), letters.tobytes())
+        bases = letters[_SKIPPED_BASES.get(tags.get("frame", ""), 0) :].tobytes()
+        yield Isoform(own, name, (gene, *others, *more), bases)
+
+
+def from_annotation(path: Path) -> Iterator[Isoform]:
+    """The ids alone, for a species that has only counts."""
+    return (Isoform(own.gene, own.id, others, b"") for own, others in _annotated(path))
 
 
 def _annotated(path: Path) -> Iterator[tuple[Transcript, tuple[str, ...]]]:

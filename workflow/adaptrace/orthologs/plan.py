@@ -1,6 +1,8 @@
 """Find each listed gene's CDS and counts, one species at a time."""
 
+import logging
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -10,13 +12,14 @@ import pandas as pd
 from adaptrace.errors import UserError, examples, tally
 from adaptrace.formats.orthogroups import read_orthogroups
 from adaptrace.formats.read_counts import ReadCounts
-from adaptrace.orthologs.cds import Catalogue, from_fasta, from_genome, id_key
+from adaptrace.orthologs.cds import Catalogue, from_annotation, from_fasta, from_genome, id_key
 from adaptrace.orthologs.counts import species_counts
 from adaptrace.orthologs.settings import Inputs, Settings
 from adaptrace.orthologs.species import SpeciesFiles, find_files
 
 _ADVICE = {
-    "not_found": "Use the files that the orthogroups were made from.",
+    "not_found": "Use the release that the orthogroups were made from. If they list proteins that "
+    "the CDS do not name, as with Ensembl's, also give the `annotations` that link them.",
     "not_nucleotides": "Give coding sequences, not proteins.",
     "contig_not_in_genome": "Give the assembly that was annotated, with the same contig names.",
 }
@@ -24,6 +27,8 @@ _ON_FRAMES = (
     "Check `genetic_code`, that these are CDS and not whole transcripts, and that an annotation is "
     "of this very assembly."
 )
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ def make_plan(inputs: Inputs, settings: Settings, spool: BinaryIO) -> Plan:
             parts = []
             counts: dict[str, ReadCounts] = {}
             for species, rows in listed.groupby("species"):
+                log.info("Reading the genes of %s", species or "no species")
                 genes, own = _of_species(rows, species, files, settings, spool)
                 parts.append(genes)
                 counts |= {species: own} if own else {}
@@ -63,6 +69,13 @@ def _catalogue(species: str, files: SpeciesFiles) -> Catalogue | None:
     return Catalogue(from_genome(genome, annotation)) if genome and annotation else None
 
 
+def _without_sequences(species: str, files: SpeciesFiles) -> Callable[[str], str]:
+    """From an id to its gene."""
+    annotation = files.one("annotations", species)
+    known = Catalogue(from_annotation(annotation) if annotation else ())
+    return lambda name: known.gene_of(name) or id_key(name)
+
+
 def _with_species(listed: pd.DataFrame, files: SpeciesFiles) -> pd.DataFrame:
     """A gene for which the table names no species belongs to the one whose file has its id."""
     open_ids = listed["id"][listed["species"] == ""]
@@ -72,9 +85,9 @@ def _with_species(listed: pd.DataFrame, files: SpeciesFiles) -> pd.DataFrame:
         if catalogue := _catalogue(name, files):
             own = open_ids[open_ids.map(catalogue.gene_of) != ""]
         elif paths := files.files["counts"].get(name):
-            own = open_ids[
-                open_ids.map(id_key).isin(species_counts(paths, name, id_key).counts.index)
-            ]
+            gene_of = _without_sequences(name, files)
+            counted = species_counts(paths, name, gene_of).counts.index
+            own = open_ids[open_ids.map(gene_of).isin(counted)]
         else:
             continue
         if len(taken := own.index[species[own.index] != ""]):
@@ -95,12 +108,13 @@ def _of_species(
     rows: pd.DataFrame, species: str, files: SpeciesFiles, settings: Settings, spool: BinaryIO
 ) -> tuple[pd.DataFrame, ReadCounts | None]:
     catalogue, tables = _catalogue(species, files), files.files["counts"].get(species)
-    gene_of = catalogue.gene_of if catalogue else id_key
+    gene_of = catalogue.gene_of if catalogue else _without_sequences(species, files)
     plain = "ok" if tables else "no_files" if species else "not_found"
     found: list[tuple[object, ...]] = []
     for name in rows["id"].tolist():
         if not (catalogue and (gene := gene_of(name))):
-            found.append((id_key(name), None, "not_found" if catalogue else plain, 0, 0))
+            status = "not_found" if catalogue else plain
+            found.append((gene_of(name) or id_key(name), None, status, 0, 0))
             continue
         own = catalogue.best(gene, settings)
         found.append((gene, own.transcript, own.problem or "ok", spool.tell(), len(own.bases) // 3))

@@ -10,17 +10,12 @@ from pathlib import Path
 
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.formats.files import damaged
-from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher
+from adaptrace.genetics.taxa import AmbiguousNameError, TipMatcher, short_names
 from adaptrace.orthologs.settings import Inputs, Settings
 from adaptrace.settings import existing_files
 
 SOURCES = ("cds", "genomes", "annotations", "counts")
-# OrthoFinder names a species after its file of proteins, such as Danio_rerio.GRCz11.pep.all.
-_ASSEMBLY = re.compile(r"(?<=[a-z]{3})\.[^.]+.*\.(pep|cds|dna)\b.*")
-_FILE_WORDS = re.compile(
-    r"(?i)([._-](gz|fa|faa|fna|fasta|aa|pep|prot|proteins?|cds|longest|primary|tsv|csv|txt"
-    r"|counts))+$"
-)
+_ONE_SAMPLE = ("quant", "abundance")  # salmon and kallisto give each sample a folder
 
 
 @dataclass
@@ -47,11 +42,15 @@ def _matching(matcher: TipMatcher, name: str) -> str | None:
         ) from None
 
 
+def _word_in(path: Path, matcher: TipMatcher) -> str | None:
+    """In the file's name, or else in its folder's."""
+    places = [path, path.parent, *[path.parent.parent] * (path.name.split(".")[0] in _ONE_SAMPLE)]
+    return next(filter(None, (_matching(matcher, place.name) for place in places)), None)
+
+
 def _species_names(given: Iterable[str], settings: Settings) -> dict[str, str]:
     renamed, given = TipMatcher(settings.species_names), list(given)
-    short = {name: _FILE_WORDS.sub("", _ASSEMBLY.sub("", name)) for name in given}
-    if len(set(short.values())) < len(short):
-        short = {name: name for name in given}
+    short = short_names(given)
     return {
         name: re.sub(r"\s+", "_", settings.species_names[word] if word else short[name])
         for name in given
@@ -79,6 +78,8 @@ def find_files(
 ) -> SpeciesFiles:
     """`listed` are the table's species. If it has none, the files name them."""
     paths = {key: _unpacked(getattr(inputs, key) or [], scratch / key) for key in SOURCES}
+    # featureCounts writes a report beside each table.
+    paths["counts"] = [path for path in paths["counts"] if path.suffix != ".summary"]
     of_files = [
         path.name.split(".")[0] for path in paths["cds"] + paths["genomes"] or paths["counts"]
     ]
@@ -95,7 +96,7 @@ def find_files(
     for source, own in paths.items():
         found.files[source], strays = defaultdict(list), []
         for path in sorted(own):
-            if word := _matching(matcher, path.name) or _matching(matcher, path.parent.name):
+            if word := _word_in(path, matcher):
                 found.files[source][re.sub(r"\s+", "_", words[word])].append(path)
             else:
                 strays.append(path.name)
