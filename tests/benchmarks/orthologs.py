@@ -8,6 +8,7 @@ import zipfile
 from tests.benchmarks import measure
 
 SOURCES = ("cds", "genomes", "annotations", "counts")
+N_GROUPS = 50
 SETTINGS = {"paralogs": "closest"}
 _GENE = re.compile(r"\b(?=[A-Y]g\d{6}|OG\d{7}|chr1\b)")
 
@@ -73,8 +74,8 @@ def _steps(files, folder, n_aligned, tree=None):
 
 def orthologs(options, folder):
     print("Orthogroups of 25 species, CPU time. The largest aligns its first batch only.")
-    study = measure.elsewhere(_simulate, folder / "fish", 200, options.seed)
-    for copies, n_aligned, tree in ((1, None, study["tree"]), (3, None, None), (75, 1, None)):
+    study = measure.elsewhere(_simulate, folder / "fish", N_GROUPS, options.seed)
+    for copies, n_aligned, tree in ((1, None, study["tree"]), (10, None, None), (300, 1, None)):
         own = folder / f"copies_{copies}"
         costs = measure.elsewhere(_steps, tiled(study, own, copies), own, n_aligned, tree)
-        print(f"  {200 * copies:>6,} groups: {costs}", flush=True)
+        print(f"  {N_GROUPS * copies:>6,} groups: {costs}", flush=True)

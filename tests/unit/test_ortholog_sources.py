@@ -1,10 +1,13 @@
 """Sequences, counts and trees as the databases and programs write them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import adaptrace
 from adaptrace import UserError
+from adaptrace.features.joins import Matched
+from adaptrace.formats.tables import format_table
 from tests.unit.ortholog_data import GROUPS, SPECIES, Project, rows, status
 
 NCBI = "lcl|NC_1.1_cds_XP_0{n}.1_{n} [gene=s{n}] [db_xref=CCDS:C{n}.1,GeneID:70{n}] "
@@ -14,6 +17,10 @@ ENSEMBL = "ENSAT0{n}.2 cds chromosome:A1:1:5:90:-1 gene:ENSAG0{n}.4 gene_biotype
 ENSEMBL += "gene_symbol:si:s{n} description:like gene:other [Source:ZFIN;Acc:Z-1]"
 FLYBASE = "s{n}-PA type=CDS; name=s{n}-RA; dbxref=FlyBase:FBpp0{n}; parent=FBgn0{n},FBtr0{n};"
 PHYTOZOME = "AT1G0{n}.1 pacid=19{n} polypeptide=AT1G0{n}.1.p locus=AT1G0{n}"
+KALLISTO = "target_id\tlength\teff_length\test_counts\ttpm\n"
+KALLISTO += "".join(f"ant{n}\t900\t721.5\t{n}0\t4.25\n" for n in (1, 2, 3))
+RSEM = "gene_id\ttranscript_id(s)\tlength\teffective_length\texpected_count\tTPM\tFPKM\n"
+RSEM += "".join(f"ant{n}\tt{n},u{n}\t900.00\t721.50\t{n}0.00\t4.25\t3.10\n" for n in (1, 2, 3))
 TRINITY = "TRINITY_DN{n}_c0_g1_i1.p1 ORF type:complete len:60 (+),score=9"
 
 
@@ -52,6 +59,7 @@ def assert_same(found, expected):
             "AT1G0{n}.1.p",
             "AT1G0{n}",
         ),
+        ("m-{n}-mRNA-1", "m-{n}-mRNA-1", "m-{n}"),
         (TRINITY, "TRINITY_DN{n}_c0_g1_i1.p1", "TRINITY_DN{n}_c0_g1_i1"),
     ],
 )
@@ -104,6 +112,8 @@ def test_a_huge_gene_family_is_read(project):
             {"ant/R1/quant.sf": "Name\tTPM\tNumReads\nant1\t1\t10\nant2\t2\t20\nant3\t3\t30\n"},
             "ant_R1",
         ),
+        ({"ant/R1/abundance.tsv": KALLISTO}, "ant_R1"),
+        ({"ant_R1.genes.results": RSEM}, "ant_R1"),
         ({"ant.csv": "gene,R1,R1_TPM\nant1,10,1.5\nant2,20,2.5\nant3,30,3.5\n"}, "ant_R1"),
     ],
 )
@@ -146,3 +156,10 @@ def test_the_tree_may_name_species_as_the_orthogroups_do(project, ending):
     assert modes.genes["status"].tolist() == ["ok"] * 3
     assert "strains" not in modes.summary
     assert "corrected for each species' gene lengths" in modes.summary
+
+
+def test_the_id_map_joins_a_feature_by_group_to_counts_by_gene(project):
+    genes = pd.Series(["bee3", "bee1", "bee2"])
+    id_map = project.write("map.tsv", format_table(project.run().id_map))
+    pairs = Matched.of(genes, pd.Series(GROUPS), id_map, "the groups").pairs
+    assert pairs.sort_values("row")["id"].tolist() == ["OG3", "OG1", "OG2"]

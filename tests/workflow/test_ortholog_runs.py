@@ -1,9 +1,11 @@
 """The fish, from raw files to figures."""
 
+import re
 import zipfile
 
 import pandas as pd
 import pytest
+import yaml
 
 import adaptrace as package
 from adaptrace.config.document import read_config
@@ -11,6 +13,7 @@ from adaptrace.config.loading import load
 from adaptrace.config.shipped import shipped_configs
 from adaptrace.config.steps import Steps
 from adaptrace.formats.tables import format_table, read_result
+from tests.locations import ROOT
 from tests.workflow.runner import adaptrace, write_config
 
 FILES = {"orthogroups": "Orthogroups.tsv"}
@@ -59,6 +62,16 @@ def test_the_command_and_python_agree_with_the_workflow_in_any_batches(results, 
     )
     expected = read_result(results / "fish_expression/genes.tsv")["lnL_ou1"]
     pd.testing.assert_series_equal(modes.genes["lnL_ou1"], expected)
+
+
+def test_the_documented_configuration_is_the_example():
+    manual = (ROOT / "docs/orthologs.md").read_text()
+    shown = yaml.safe_load(re.search(r"```yaml\n([^`]*)```", manual)[1])["analyses"]
+    shipped = read_config(shipped_configs()["fish"])["analyses"]
+    assert list(shown) == list(shipped)[1:]
+    for name, entry in shown.items():
+        assert entry["inputs"].keys() == shipped[name]["inputs"].keys() - {"truth"}
+        assert entry | {"inputs": None} == shipped[name] | {"inputs": None}
 
 
 def test_a_scan_of_alignments_yet_to_be_made_is_batched_by_the_orthogroups(tmp_path):

@@ -22,7 +22,8 @@ class Inputs(Section):
     genomes: InputFiles | None = None
     """The genomes of the species that have no `cds`, named in the same way."""
     annotations: InputFiles | None = None
-    """Their GFF3 or GTF files. Beside a species' `cds`, one says which isoforms share a gene."""
+    """Their GFF3 or GTF files. Beside a species' `cds` or `counts`, one links the ids of genes,
+    transcripts and proteins."""
     counts: InputFiles | None = None
     """Read counts, named in the same way: a table for each species, or for each sample."""
 
