@@ -48,16 +48,26 @@ def relatives(rng, n=8):
     return [mutated(root, 0.03, rng) for _ in range(n)]
 
 
-@settings(max_examples=25)
-@given(SEEDS)
-def test_an_alignment_holds_each_cds_but_for_the_listed_stretches(seed):
+def with_indels(seed):
     rng = np.random.default_rng(seed)
-    genes = [
+    return [
         np.vstack(
             [own[: (cut := rng.integers(110))], random_codons(rng.integers(9), rng), own[cut + 4 :]]
         )
         for own in relatives(rng, rng.integers(4, 9))
     ]
+
+
+def test_an_alignment_does_not_depend_on_those_made_before():
+    groups = [[own.tobytes() for own in with_indels(seed)] for seed in range(100, 190)]
+    forwards = [aligned_codons(own, 1).tobytes() for own in groups]
+    assert forwards[::-1] == [aligned_codons(own, 1).tobytes() for own in groups[::-1]]
+
+
+@settings(max_examples=25)
+@given(SEEDS)
+def test_an_alignment_holds_each_cds_but_for_the_listed_stretches(seed):
+    genes = with_indels(seed)
     members = [Member(n, f"s{n}", "t", "ok", own.tobytes()) for n, own in enumerate(genes)]
     group = align_group("g", members, Settings())
     assert group.fasta == align_group("g", members[::-1], Settings()).fasta

@@ -45,7 +45,7 @@ def test_demo_recovers_what_was_planted(tmp_path):
     )
     contrasts = table(results / "demo_groups/contrasts.tsv").set_index("contrast")["q_value"]
     assert contrasts["tau"] < 0.05 < contrasts["hubs_matched"]
-    assert (results / "report.html").read_text().count("data:image/png") == 34
+    assert (results / "report.html").read_text().count("data:image/png") == 36
     truth = table(results / "demo_gammamap/recovery.tsv")
     assert set(truth["status"]) == {"ok", "derived"}
     assert truth["covered"].mean() > 0.6

@@ -127,7 +127,9 @@ def aligned_codons(sequences: list[bytes], code: int) -> Bytes:
         pyfamsa.Sequence(b"%d" % row, translated(own, code).replace(b"*", b"X"))
         for row, own in enumerate(codons)
     ]
-    found = {int(own.id): own.sequence for own in pyfamsa.Aligner(threads=1).align(proteins)}
+    # FAMSA's refinement gives the same proteins another alignment from one call to the next.
+    aligner = pyfamsa.Aligner(threads=1, refine=False)
+    found = {int(own.id): own.sequence for own in aligner.align(proteins)}
     letters = np.array([np.frombuffer(found[row], np.uint8) for row in range(len(codons))])
     aligned = np.full(letters.shape, GAP, np.uint8)
     aligned[letters != ord("-")] = np.concatenate(codons)
