@@ -22,6 +22,7 @@ _TRUTH_VALUES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 GENE_COLUMNS = ("gene", "gene_id", "geneid", "id")
 SNIFFED_LINES = 100
 MAX_CELLS, MAX_LINE = 50_000_000, 10_000_000
+csv.field_size_limit(MAX_LINE)  # one cell may list a family of thousands of genes
 
 _GROUPED = r"-?[1-9]\d{{0,2}}(\{}\d{{3}})+"  # with a mark between thousands
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's error, such as #REF!
