@@ -172,6 +172,8 @@ TABLE = [["gene", "age"], [], ["Adh", "1"], ["TP53", "old"]]
         ("gene table", workbook(TABLE)[:-99], "cannot be read as a spreadsheet"),
         ("gene table", workbook([]), "is empty"),
         ("tissues", "gene;a;b\nAdh;0,5;1.400\nper;2;3\n", "'1.400' could have '.' between"),
+        ("labelled sites", "0\t\n1\t", "single column"),
+        ("sexes", "\tsex\ns1\tmale\tF\n", "several columns without a name"),
         ("BED", "c1\t0\t1,300\n", "line 1: found"),
         ("BED", "c1;1\xa0300;2\xa0400\n", "line 1: found"),
         ("BED", "c1\t#REF!\t10\nc1\t20\t30\n", "line 1: found"),

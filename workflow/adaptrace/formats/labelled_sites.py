@@ -71,6 +71,8 @@ def _clean_blocks(path: Path, layout: Layout) -> Iterator[_Block]:
 
 
 def _checked_block(table: Table) -> _Block:
+    if len(table.cells.columns) < len(_LABELS):
+        raise UserError(f"{table.path} has a single column.\nGive both labels for each site.")
     block = []
     for number, column in enumerate(table.cells.columns):
         values = table.numbers(column)

@@ -160,15 +160,17 @@ class Table:
         column = (
             self.require(name) if name else self.find(*GENE_COLUMNS) or str(self.cells.columns[0])
         )
-        if list(self.cells.columns).count(column) > 1:
-            raise UserError(
-                f"{self.path} has several columns named '{column}'.\nCall that of the genes 'gene'."
-            )
-        refuse_dates(self.path, self.cells[column].unique().tolist())
+        refuse_dates(self.path, self._own(column).unique().tolist())
         return column
 
+    def _own(self, column: str) -> "pd.Series[str]":
+        if isinstance(cells := self.cells[column], pd.DataFrame):
+            named = f"named '{column}'" if column else "without a name"
+            raise UserError(f"{self.path} has several columns {named}.\nGive each its own name.")
+        return cells
+
     def text(self, column: str) -> "pd.Series[str]":
-        return self.cells[column].str.replace(_GUARDED, r"\1", regex=True)
+        return self._own(column).str.replace(_GUARDED, r"\1", regex=True)
 
     def is_numeric(self, column: str) -> bool:
         """Whether most cells are numbers; a stray word among them is a fault, not a type."""
@@ -176,7 +178,7 @@ class Table:
 
     def _known(self, column: str) -> "pd.Series[str]":
         """The cells that are not missing, with truth values as 1 and 0."""
-        cells = self.cells[column].str.replace("−", "-").str.lower()
+        cells = self._own(column).str.replace("−", "-").str.lower()
         return cells[~cells.isin(MISSING)].replace(_TRUTH_VALUES)
 
     def numbers(self, name: str, *, counts: bool = False) -> "pd.Series[float]":
