@@ -174,6 +174,7 @@ TABLE = [["gene", "age"], [], ["Adh", "1"], ["TP53", "old"]]
         ("tissues", "gene;a;b\nAdh;0,5;1.400\nper;2;3\n", "'1.400' could have '.' between"),
         ("labelled sites", "0\t\n1\t", "single column"),
         ("sexes", "\tsex\ns1\tmale\tF\n", "several columns without a name"),
+        ("site list", "c1;5\t7\tAdh\t0\n", "columns 4 and 5"),
         ("BED", "c1\t0\t1,300\n", "line 1: found"),
         ("BED", "c1;1\xa0300;2\xa0400\n", "line 1: found"),
         ("BED", "c1\t#REF!\t10\nc1\t20\t30\n", "line 1: found"),

@@ -18,7 +18,7 @@ _FOLD = r"(?i)[0234](?:[-_ ]?(?:fold|d))?"
 def read_site_list(path: Path) -> Iterator[CodingBases]:
     """Columns 4 and 5 are a gene and a degeneracy, in either order."""
     first = opening_rows(path).rows
-    opening = pd.DataFrame([[*row, "", ""][3:5] for row in first], columns=[3, 4])
+    opening = pd.DataFrame([[*row, *[""] * 5][3:5] for row in first], columns=[3, 4])
     shares = {place: opening[place].str.fullmatch(_FOLD).mean() for place in (4, 3)}
     place = max(shares, key=shares.__getitem__)
     if shares[place] < 0.5 or (opening == "").all().any():
