@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import adaptrace
 from adaptrace import UserError
+from adaptrace.formats.codon_counts import write_codon_counts
 from adaptrace.gamma import study as studies
 from adaptrace.gamma.analysis import read_study
 from adaptrace.gamma.settings import Inputs, Settings
@@ -62,11 +63,41 @@ ANONYMOUS = {"x": GENE["dmel_1"], "y": GENE["dmel_2"]}, {"x": GENE["dsim_1"]}
         {"melanogaster-g1.fa": MEL, "simulans-g1.fa": {"dsim_1": GENE["dsim_1"] + "TGA"}},
         {"g1_Dmel.fa": ANONYMOUS[0], "g1_Dsim.fa": ANONYMOUS[1]},
         {"dmel/g1.fa": ANONYMOUS[0], "dsim/g1.fa": ANONYMOUS[1]},
+        {"g1/dmel.fa": ANONYMOUS[0], "g1/dsim.fa": ANONYMOUS[1]},
     ],
 )
 def test_every_layout_gives_the_same_counts(tmp_path, files):
     study = read(tmp_path, files)
     assert (study.loci, shown(study)) == (["g1"], COUNTS)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["{g}/{own}.fa", "{own}/{g}.fa", "{g}.{own}.fa", "{own}_{g}.fa"],
+)
+def test_a_gene_may_hold_a_lineage_in_its_name(tmp_path, layout):
+    files = {
+        layout.format(g=gene, own=own): sequences
+        for gene in ("g1", "sima")
+        for own, sequences in zip(LINEAGES, ANONYMOUS, strict=True)
+    }
+    study = read(tmp_path, files, lineages="mel,sim")
+    assert statuses(study) == {"g1": "ok", "sima": "ok"}
+    assert shown(study) == [f"{own};{own}" for own in COUNTS]
+
+
+def test_an_outgroup_may_have_files_of_its_own(tmp_path):
+    files = {f"g{i}.in.fa": GENE for i in (1, 2)}
+    files |= {f"g{i}.out.fa": {"dyak": "ATGGAACTT"} for i in (1, 2)}
+    study = read(tmp_path, files, lineages=LINEAGES | {"yak": "dyak"})
+    assert statuses(study) == {"g1": "ok", "g2": "ok"}
+    assert shown(study)[2] == "ATG:1;GAA:1;CTT:1;ATG:1;GAA:1;CTT:1"
+
+
+def test_files_of_ignored_sequences_are_no_loci(tmp_path):
+    files = {"g1.m.fa": MEL, "g1.s.fa": SIM, "g1.y.fa": {"dyak": "ATG"}, "g1.e.fa": {"dere": "AT"}}
+    study = read(tmp_path, files, ignore_sequences=["dyak", "dere"])
+    assert (statuses(study), shown(study)) == ({"g1": "ok"}, COUNTS)
 
 
 def test_a_zip_is_read(tmp_path):
@@ -128,7 +159,8 @@ def test_files_of_one_lineage_are_paired_by_locus(tmp_path):
         (GENE, {"lineages": LINEAGES | {"yak": "dyak"}}, "has a sequence of yak"),
         (GENE, {"ignore_sequences": "_2"}, "no polymorphism"),
         (GENE, {"loci": "G"}, "Did you mean 'g'"),
-        (MEL, {}, "No locus can be used: one_lineage 1"),
+        (MEL, {}, "No locus can be used: one_lineage 1.*\n.*holds only mel"),
+        (GENE, {"ignore_sequences": "d"}, "leaves out every sequence"),
         ({name: bases + "GCR" * 9 for name, bases in GENE.items()}, {}, "ambiguity: heterozygous"),
     ],
 )
@@ -249,6 +281,50 @@ def test_outgroup_samples_keep_their_polymorphism_and_masks_apply(tmp_path):
     )
     assert own[:3] == ["GCT:4", "-", "GCT:4"]
     assert outgroup[:3] == ["GCC:1,GCT:1", "-", "GCT:2"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ("1/1 " * 20 + "0/0 " * 30, ["GCC:20,GCT:30", "GCT:50"]),
+        ("1/1 " * 20 + "0/1 " * 2 + "0/0 " * 28, ["GCC:21,GCT:29", "GCT:50"]),
+        ("1/1 " * 8 + "0/1 " * 24 + "0/0 " * 18, ["GCC:40,GCT:60", "GCT:100"]),
+        ("1 " * 20 + "0 " * 30, ["GCC:20,GCT:30", "GCT:50"]),
+    ],
+    ids=["inbred", "nearly inbred", "outbred", "haploid"],
+)
+def test_inbred_samples_count_once(tmp_path, calls, expected):
+    assert from_vcf(tmp_path, f"11 T C {calls.strip()}")[0][:2] == expected
+
+
+def from_counts(folder, genes, code=1, **options):
+    """Each gene's copies of GCT at 1,000 codons in the outgroup, beside a population with a SNP."""
+    rows = []
+    for gene, copies in genes.items():
+        places = list(range(1000 if copies else 0))
+        row = {"gene": gene, "status": "ok", "genetic_code": code, "codons": 1000, "reference": 0}
+        own = {"group": "population", "place": [0, 0], "codon": [37, 39], "copies": [2, 2]}
+        other = {"place": places, "codon": [39] * len(places), "copies": [copies] * len(places)}
+        rows += [row | own, row | other | {"group": "outgroup"}]
+    write_codon_counts(folder / "codons.parquet", [rows])
+    return read_study(
+        Inputs(populations={"own": folder / "codons.parquet"}), Settings(**options), 1
+    )
+
+
+def test_an_assembly_called_as_a_diploid_is_one_sequence(tmp_path):
+    assert from_counts(tmp_path, {"g": 2}).given["sequences"].tolist() == [4, 1]
+
+
+def test_random_loci_are_drawn_from_those_with_calls(tmp_path):
+    genes = {f"g{i:02}": int(i < 2) for i in range(20)}
+    assert from_counts(tmp_path, genes, random_loci=2).loci == ["g00", "g01"]
+
+
+def test_only_another_translation_is_another_code(tmp_path):
+    assert from_counts(tmp_path, {"g": 1}, code=11).loci == ["g"]
+    with pytest.raises(UserError, match="b: It has the genetic code 2, but `genetic_code` is 1"):
+        from_counts(tmp_path, {"a": 1, "b": 1}, code=2, loci="b")
 
 
 def test_a_whole_study_goes_from_its_vcf_to_estimates(counted):

@@ -22,6 +22,10 @@ SCHEMA = pa.schema(
         ("genetic_code", pa.int8()),
         ("codons", pa.int32()),
         ("reference", pa.uint32()),  # a checksum of the gene's codons in the reference
+        # The gene's share of the heterozygous calls at some SNPs of its region, and of those that
+        # random mating would give.
+        ("heterozygotes", pa.float64()),
+        ("expected_heterozygotes", pa.float64()),
         # An entry for each codon seen at each place, counted from 0.
         ("place", pa.list_(pa.int32())),
         ("codon", pa.list_(pa.uint8())),

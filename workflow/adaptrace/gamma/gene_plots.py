@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from adaptrace.errors import examples
 from adaptrace.gamma.plots import lineages_of, panels
 from adaptrace.plotting import BLUE, GREY, ORANGE, RED, short_labels, styled
 
@@ -41,7 +42,9 @@ def genes(table: pd.DataFrame, sites: pd.DataFrame, correlations: pd.DataFrame) 
                 ratios.plot(rank, own[key], "o", ms=3, color=colour, alpha=0.7, label=words)
         ratios.set(title=f"{label}: MK ratios", ylabel="ratio")
         _plain_log_axis(ratios)
-        ratios.legend(loc="lower right", bbox_to_anchor=(1, 0.98), fontsize=7, labelspacing=0.1)
+        ratios.legend(
+            loc="lower right", bbox_to_anchor=(1, 1), fontsize=7, labelspacing=0.1, frameon=True
+        )
 
         odds = np.log2(own["odds_ratio"].astype(float).fillna(1))
         area = 5 + 80 * own["p_viable"]
@@ -73,10 +76,11 @@ def _examples(table: pd.DataFrame, sites: pd.DataFrame) -> dict[str, str]:
     means = sampled.groupby("locus")["p_positive"].mean()
     shown = sites[sites["lineage"].isin(sampled["lineage"])]
     contrast = shown.groupby("locus")["p_positive"].max() - 5 * means
-    chosen = {means.idxmax(): "most adaptive"}
-    chosen.setdefault(means.idxmin(), "most constrained")
+    where = f"\nin {examples(short_labels(list(sampled['lineage'].unique()), 12), 3)}"
+    chosen = {means.idxmax(): f"most adaptive{where}"}
+    chosen.setdefault(means.idxmin(), f"most constrained{where}")
     if len(rest := contrast.drop(list(chosen)).dropna()):
-        chosen[rest.idxmax()] = "starkest contrast"
+        chosen[rest.idxmax()] = f"starkest contrast{where}"
     return chosen
 
 

@@ -14,7 +14,7 @@ from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.formats.alignments import AlignmentError, parse_alignment
 from adaptrace.formats.gene_files import GeneFile, gene_files, is_tree
 from adaptrace.gamma.settings import Settings
-from adaptrace.gamma.study import MAX_SAMPLE, Counts, Lineages, Locus, Study
+from adaptrace.gamma.study import MAX_SAMPLE, NOT_CHOSEN, Counts, Lineages, Locus, Study
 from adaptrace.genetics.codes import BASE_OF, NO_BASE, STOP, Bytes, amino_acids
 
 _UNKNOWN = 64
@@ -33,6 +33,7 @@ class _File:
     counts: Counts | None = None  # stops included
     ends_in_stop: bool = False
     two_base_codes: int = 0
+    is_ignored: bool = False
     problem: tuple[str, str] | None = None
 
 
@@ -51,7 +52,17 @@ class _Sorter:
         return [i for i, own in enumerate(self._patterns) if any(text in name for text in own)]
 
     def of_file(self, source: str) -> list[int]:
-        *_, folder, name = ["", *re.split(r"[/!]", source)]
+        """Whole words come first, so that the gene in mel/sima.fa does not pass for a lineage."""
+        folder, name = _folder_and_name(source)
+        for text in (name, folder):
+            spaced = _spaced(text)
+            whole = [
+                i
+                for i in self.fitting(text)
+                if any(_spaced(own) in spaced for own in self._patterns[i])
+            ]
+            if whole:
+                return whole
         return self.fitting(name) or self.fitting(folder)
 
     def sort(self, names: Sequence[str], source: str) -> list[int]:
@@ -92,6 +103,19 @@ def _plain(text: str) -> str:
     return text.casefold().replace(" ", "_")
 
 
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(_words(text))} "
+
+
+def _folder_and_name(source: str) -> tuple[str, str]:
+    *_, folder, name = ["", *re.split(r"[/!]", source)]
+    return folder, name
+
+
 def read_alignments(paths: list[Path], lineages: Lineages, settings: Settings, seed: int) -> Study:
     patterns = settings.lineages or {name: [name] for name in lineages.tips}
     sorter = _Sorter(patterns, settings.ignore_sequences)
@@ -99,6 +123,9 @@ def read_alignments(paths: list[Path], lineages: Lineages, settings: Settings, s
     sorter.raise_any()
     if not files:
         raise UserError(f"There is no alignment in {examples(paths, 3)}.\nGive FASTA files.")
+    files = [file for file in files if not file.is_ignored]
+    if not files:
+        raise UserError("`ignore_sequences` leaves out every sequence.\nGive it longer texts.")
     if settings.ambiguity == "auto":
         _refuse_heterozygotes(files)
     by_locus = _by_locus(files)
@@ -126,7 +153,7 @@ def chosen_loci(names: list[str], usable: list[str], settings: Settings, seed: i
 
 
 def not_chosen(name: str) -> Locus:
-    return Locus(name, None, "not_chosen", "`loci` or `random_loci` leaves it out.")
+    return Locus(name, None, NOT_CHOSEN, "`loci` or `random_loci` leaves it out.")
 
 
 def _read(file: GeneFile, sorter: _Sorter, settings: Settings, seed: int) -> _File:
@@ -140,7 +167,7 @@ def _read(file: GeneFile, sorter: _Sorter, settings: Settings, seed: int) -> _Fi
         return read
     owners = np.array(sorter.sort(names, file.source))
     letters, owners = letters[owners >= 0], owners[owners >= 0]
-    read.lineages = frozenset(owners.tolist())
+    read.lineages, read.is_ignored = frozenset(owners.tolist()), not len(owners)
     if np.bincount(owners, minlength=1).max() > MAX_SAMPLE:
         raise UserError(
             f"{file.source} has over {MAX_SAMPLE:,} sequences of one lineage, which is the limit.\n"
@@ -193,24 +220,34 @@ def _refuse_heterozygotes(files: list[_File]) -> None:
         )
 
 
-def _by_locus(files: list[_File]) -> dict[str, list[_File]]:
-    """Where files hold a lineage each, a locus is a file's name without its lineage's own words:
-    those that all of that lineage's files have, and no other's."""
-    words = {file.source: re.findall(r"[^\W_]+", file.name.casefold()) for file in files}
+def _own_words(files: list[_File]) -> dict[frozenset[int], set[str]]:
+    """Lineages that share files are a group. Its words are in all its files, and in no other's."""
     single = [file for file in files if len(file.lineages) == 1]
-    tags: dict[frozenset[int], set[str]] = {}
-    if 2 * len(single) > len(files):
-        for lineage in {file.lineages for file in single}:
-            own = [set(words[file.source]) for file in single if file.lineages == lineage]
-            others = (words[file.source] for file in single if file.lineages != lineage)
-            tags[lineage] = set.intersection(*own).difference(*others)
+    files = single if 2 * len(single) > len(files) else [file for file in files if file.lineages]
+    groups: list[frozenset[int]] = []
+    for lineages in {file.lineages for file in files}:
+        joined = lineages.union(*(group for group in groups if group & lineages))
+        groups = [*(group for group in groups if not group & lineages), joined]
+    tags = {}
+    for group in groups if len(groups) > 1 else ():
+        own = [file for file in files if file.lineages <= group]
+        others = (_words(file.name) for file in files if not file.lineages <= group)
+        words = set.intersection(*(set(_words(file.name)) for file in own)).difference(*others)
+        tags |= {file.lineages: words for file in own}
+    return tags
+
+
+def _by_locus(files: list[_File]) -> dict[str, list[_File]]:
+    """Where lineages have files of their own, a locus is a file's name without their own words.
+    If nothing is left, it is the folder's name."""
+    tags = _own_words(files)
     every_tag = set().union(*tags.values())
     by_locus = defaultdict(list)
     for file in files:
         name = file.name
         for tag in sorted(tags.get(file.lineages, every_tag if file.problem else ())):
             name = re.sub(rf"(?i)^{tag}(?:[\W_]+|$)|[\W_]+{tag}(?![^\W_])", "", name, count=1)
-        by_locus[name or "locus"].append(file)
+        by_locus[name or _folder_and_name(file.source)[0] or "locus"].append(file)
     return by_locus
 
 
@@ -221,6 +258,12 @@ def _join(name: str, files: list[_File], lineages: Lineages, settings: Settings)
     sources = examples(file.source for file in files)
     if max(Counter(i for file in files for i in file.lineages).values(), default=0) > 1:
         return Locus(name, None, "duplicate_files", f"{sources} hold the same lineage. Keep one.")
+    if len(held := frozenset().union(*(file.lineages for file in files))) == 1:
+        reason = (
+            f"{sources} holds only {lineages.tips[min(held)]}, and no other file joins it. Name "
+            "the files of a locus like g1.mel.fa and g1.sim.fa."
+        )
+        return Locus(name, None, "one_lineage", reason)
     parts = [(file.counts, file.ends_in_stop) for file in files if file.counts is not None]
     size = min(counts.shape[1] - ends_in_stop for counts, ends_in_stop in parts)
     if any(not counts.shape[1] - stop <= size <= counts.shape[1] for counts, stop in parts) and (

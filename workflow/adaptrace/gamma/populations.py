@@ -1,5 +1,8 @@
 """From the codon counts of `population_sites` analyses to loci."""
 
+import logging
+import zlib
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,8 +13,13 @@ from adaptrace.errors import UserError, examples
 from adaptrace.formats.codon_counts import OUTGROUP, POPULATION, dense_counts, read_codon_counts
 from adaptrace.gamma.loci import chosen_loci, not_chosen, without_stops
 from adaptrace.gamma.settings import Settings
-from adaptrace.gamma.study import MAX_SAMPLE, Lineages, Locus, Study
+from adaptrace.gamma.study import MAX_SAMPLE, Counts, Lineages, Locus, Study
 from adaptrace.genetics.codes import STOP, amino_acids
+
+_INBRED = 0.2  # the heterozygotes seen, over those expected
+_FEWEST_EXPECTED, _FEWEST_CODONS = 20, 1000
+
+log = logging.getLogger(__name__)
 
 
 def read_populations(
@@ -36,24 +44,61 @@ def read_populations(
             )
     lineages = Lineages.read(list(groups), tree)
     names = sorted(set().union(*(table.index for table in groups.values())))
-    usable = [name for name in names if groups[first]["status"].get(name) == "ok"]
-    chosen = chosen_loci(names, usable, settings, seed)
+    counted = {own: table[table["status"] == "ok"] for own, table in groups.items()}
+    called = Counter(
+        name for table in counted.values() for name, own in table["place"].items() if len(own)
+    )
+    usable = [name for name in names if called[name] > 1]
+    chosen = chosen_loci(names, usable or names, settings, seed)
+    inbred = [own for own, table in counted.items() if _is_inbred(table)]
+    if inbred:
+        log.info("Hardly any call of %s is heterozygous: a sample counts once.", examples(inbred))
     loci = (
-        _locus(name, groups, lineages, settings) if name in chosen else not_chosen(name)
+        _locus(name, groups, inbred, lineages, settings, seed)
+        if name in chosen
+        else not_chosen(name)
         for name in names
     )
     return Study.of(lineages, loci, settings.genetic_code)
 
 
+def _is_inbred(table: pd.DataFrame) -> bool:
+    """Inbred lines, selfers, and haploids or assemblies that were called as diploids. Counted
+    twice, they would show no singletons, or a false lack of diversity."""
+    seen, expected = table[["heterozygotes", "expected_heterozygotes"]].sum()
+    if expected >= _FEWEST_EXPECTED:
+        return bool(seen < _INBRED * expected)
+    return (
+        all(np.diff(places).all() for places in table["place"])
+        and sum(np.count_nonzero(copies > 1) for copies in table["copies"]) >= _FEWEST_CODONS
+    )
+
+
+def _halved(counts: Counts, rng: np.random.Generator) -> Counts:
+    """The odd copies of a codon's alleles pair up, and either one of a pair stays."""
+    totals = counts.cumsum(axis=1, dtype=np.int64)
+    up = rng.integers(2, size=(len(counts), 1)) | totals[:, -1:] % 2
+    return np.diff((totals + up) // 2, axis=1, prepend=0).astype(np.uint16)
+
+
 def _locus(
-    name: str, groups: dict[str, pd.DataFrame], lineages: Lineages, settings: Settings
+    name: str,
+    groups: dict[str, pd.DataFrame],
+    inbred: list[str],
+    lineages: Lineages,
+    settings: Settings,
+    seed: int,
 ) -> Locus:
     rows = {own: table.loc[name] for own, table in groups.items() if name in table.index}
     for own, row in rows.items():
         if row["status"] != "ok":
             return Locus(name, None, row["status"], f"It was not counted in {own}.")
-        if (code := int(row["genetic_code"])) != settings.genetic_code:
-            return Locus(name, None, "other_genetic_code", f"It has the genetic code {code}.")
+        code = int(row["genetic_code"])
+        if (amino_acids(code) != amino_acids(settings.genetic_code)).any():
+            reason = (
+                f"It has the genetic code {code}, but `genetic_code` is {settings.genetic_code}."
+            )
+            return Locus(name, None, "other_genetic_code", reason)
         if row["copies"].max(initial=0) > MAX_SAMPLE:
             raise UserError(
                 f"'{own}' has over {MAX_SAMPLE:,} chromosomes, which is the limit.\n"
@@ -62,6 +107,8 @@ def _locus(
     if len({row["reference"] for row in rows.values()}) > 1:
         return Locus(name, None, "other_reference", "The populations' reference codons differ.")
     found = {own: dense_counts(row) for own, row in rows.items()}
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
+    found |= {own: _halved(found[own], rng) for own in inbred if own in found}
     empty = np.zeros_like(next(iter(found.values())))
     counts = np.array([found.get(own, empty) for own in groups])
     last = counts[:, -1:]

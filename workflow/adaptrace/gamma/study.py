@@ -18,6 +18,7 @@ from adaptrace.stats.simd import Integers
 
 Counts = NDArray[np.uint16]  # (lineages, codons, 64)
 
+NOT_CHOSEN = "not_chosen"
 MAX_SAMPLE = 10_000
 MAX_BRANCH_CODONS = 6_000_000
 
@@ -122,7 +123,7 @@ def _check(given: pd.DataFrame, lineages: Lineages) -> None:
     if loci.empty:
         raise UserError("There is no locus to analyse.\nCheck the inputs, and the setting `loci`.")
     if largest.empty:
-        first = loci.iloc[0]
+        first = loci.iloc[(loci["status"] != NOT_CHOSEN).argmax()]
         raise UserError(
             f"No locus can be used: {tally(loci['status'])}.\n{first['locus']}: {first['reason']}"
         )

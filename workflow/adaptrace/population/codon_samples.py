@@ -17,17 +17,18 @@ from adaptrace.genetics.intervals import contigs_of, ranges
 from adaptrace.population.calls import read_calls
 from adaptrace.population.codons import Codons, read_codons
 from adaptrace.population.filters import KEPT, Filter
-from adaptrace.population.haplotypes import count_triplets, read_genotypes
+from adaptrace.population.haplotypes import count_triplets, heterozygotes, read_genotypes
 from adaptrace.population.plan import Chunk, Plan, make_plan
 from adaptrace.population.settings import Inputs, Settings
 from adaptrace.population.sources import Group
 
 _OF_THE_OUTGROUP = [Filter.NO_ANCESTOR, Filter.LOW_CONFIDENCE_ANCESTOR]
 _OF_THE_GENE = [Filter.AMBIGUOUS_REFERENCE, Filter.OVERLAP_CONFLICT, Filter.OVERLAP_DUPLICATE]
+_SNPS_FOR_INBREEDING = 100  # in each region
 
-Entries = NDArray[
-    np.int64
-]  # (n, 3): the codon's number in the chunk, a forward triplet, its copies
+# (n, 3): the codon's number in the chunk, a forward triplet, its copies
+Entries = NDArray[np.int64]
+Heterozygotes = tuple[float, float]  # seen, and expected
 
 log = logging.getLogger(__name__)
 
@@ -60,9 +61,12 @@ def _rows(plan: Plan, chunks: list[Chunk], settings: Settings) -> Iterator[list[
         elif chunk.ancestor is not None:
             bases = np.where(is_kept, chunk.ancestor, NO_BASE)[codons.position].reshape(-1, 3)
             known = np.flatnonzero((bases < NO_BASE).all(axis=1))
-            groups[OUTGROUP] = np.c_[known, bases[known] @ PLACE_VALUES, np.ones_like(known)]
-        for group, entries in groups.items():
-            yield list(_by_gene(genes, codons, group, entries[is_usable[entries[:, 0]]]))
+            entries = np.c_[known, bases[known] @ PLACE_VALUES, np.ones_like(known)]
+            groups[OUTGROUP] = entries, (0, 0)
+        for group, (entries, (seen, expected)) in groups.items():
+            rows = list(_by_gene(genes, codons, group, entries[is_usable[entries[:, 0]]]))
+            shares = {"heterozygotes": seen, "expected_heterozygotes": expected}
+            yield [row | {key: total / len(rows) for key, total in shares.items()} for row in rows]
 
 
 def _sampled(
@@ -72,7 +76,7 @@ def _sampled(
     group: Group,
     is_open: NDArray[np.bool_],
     settings: Settings,
-) -> Entries:
+) -> tuple[Entries, Heterozygotes]:
     calls = read_calls(
         plan, chunk, group, settings, settings.min_call_rate * (group is plan.population)
     )
@@ -104,8 +108,10 @@ def _sampled(
         np.c_[single, rarer, calls.n_minor[snps]],
     ]
     several = np.flatnonzero(is_known & (n_variable > 1))
-    wanted = np.unique(where[several][is_variable[where[several]]])
+    some = where[single, places][:: 1 + len(single) // _SNPS_FOR_INBREEDING]
+    wanted = np.union1d(where[several][is_variable[where[several]]], some)
     genotypes = read_genotypes(chunk, group, wanted, settings.min_depth)
+    seen, expected = np.sum([(0, 0), *map(heterozygotes, genotypes.values())], axis=0).tolist()
     for number in several.tolist():
         by_place = [
             genotypes.get(place, int(calls.allele[place])) for place in where[number].tolist()
@@ -114,7 +120,7 @@ def _sampled(
         rows = [(number, 16 * a + 4 * b + c, copies) for (a, b, c), copies in found]
         parts.append(np.array(rows, np.int64).reshape(-1, 3))
     entries = np.concatenate(parts)
-    return entries[np.argsort(entries[:, 0], kind="stable")]
+    return entries[np.argsort(entries[:, 0], kind="stable")], (seen, expected)
 
 
 def _by_gene(

@@ -77,6 +77,16 @@ def _merged(earlier: list[Genotype], later: list[Genotype], reference: int) -> l
     return merged
 
 
+def heterozygotes(genotypes: list[Genotype]) -> tuple[float, float]:
+    """How many a SNP has, and how many random mating would give. Zeros unless all are diploid."""
+    calls = [bases for bases, _ in genotypes if NO_BASE not in bases]
+    if {len(bases) for bases in calls} != {2}:
+        return 0, 0
+    size, copies = 2 * len(calls), Counter(base for bases in calls for base in bases)
+    differing = sum(own * (size - own) for own in copies.values()) / (size * (size - 1))
+    return sum(first != second for first, second in calls), differing * len(calls)
+
+
 def count_triplets(by_place: list[list[Genotype] | int]) -> Counter[Triplet]:
     """A place is each sample's genotype, or the base that all have.
 
