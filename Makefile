@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
+.PHONY: run test test-deployment verify-kills lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto
+
+test-deployment: $(READY)
+	$(BIN)/pytest tests/deployment --numprocesses 4 $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -36,6 +39,9 @@ verify-groups: $(READY)
 verify-gammamap: $(READY)
 	$(BIN)/python -m tests.verification.gammamap_ranks
 	$(BIN)/python -m tests.verification.gammamap_robustness
+
+verify-kills: $(READY)
+	$(BIN)/python -m tests.verification.kill_trials $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -1,3 +1,4 @@
+# Snakemake, adaptrace and all that they need.
 # From the checkout: micromamba create -n adaptrace -f envs/environment.yaml
 channels:
   - conda-forge

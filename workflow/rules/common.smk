@@ -8,7 +8,7 @@ from adaptrace.errors import UserError
 from adaptrace.jobs import logged_errors
 from adaptrace.locks import TICKET
 
-ENVIRONMENT = "../../envs/environment.yaml"
+ENVIRONMENT = "../../envs/jobs.yaml"
 
 
 def configuration_file():
