@@ -10,7 +10,12 @@ from tests.deployment.slurm import obstacle, slurm
 from tests.workflow.runner import adaptrace, write_config
 from tests.workflow.small_scan import scan_analysis
 
-SAMPLING = {"lineages": ["a", "b", "c"], "chains": 2, "warmup": 20, "max_sweeps": 20}
+SAMPLING = {
+    "lineages": {"x": ["a", "b"], "y": "c", "z": "d"},
+    "chains": 2,
+    "warmup": 20,
+    "max_sweeps": 20,
+}
 FIRST_BATCH = "scan_fit_branch_site:batch=0"
 
 
@@ -22,11 +27,13 @@ def tables(folder):
 def run_both_ways(folder, analyses, targets, options, env=None):
     """The tables of a run through a profile, after checking them against a local run's."""
     write_config(folder / "config.yaml", analyses)
-    local = shutil.copytree(folder, folder.with_name("local"))
-    adaptrace("run", "config.yaml", *targets, "--cores", 1, cwd=local)
+    adaptrace("run", "config.yaml", *targets, "--cores", 1, cwd=folder)
+    local = tables(folder)
+    for name in ("results", ".snakemake"):
+        shutil.rmtree(folder / name)
     printed = adaptrace("run", "config.yaml", *targets, "--cores", 2, *options, cwd=folder, env=env)
     assert printed.count("Trying to restart job") == 1, printed
-    assert tables(folder) == tables(local)
+    assert tables(folder) == local
     return {str(name) for name in tables(folder)}
 
 
@@ -40,13 +47,13 @@ def write_script(path, text):
 def test_slurm(tmp_path, tmp_path_factory):
     if reason := obstacle():
         pytest.skip(reason)
-    folder, cluster = tmp_path / "project", tmp_path_factory.mktemp("slurm")
+    folder, cluster = tmp_path / "my project", tmp_path_factory.mktemp("slurm")
     analyses = {
         "scan": scan_analysis(folder),
         "chains": {
             "method": "gammamap",
             "inputs": {"alignments": "genes"},
-            "settings": SAMPLING | {"ignore_sequences": ["d"], "max_stops": None},
+            "settings": SAMPLING,
         },
     }
     targets = ["results/scan/provenance.yaml", "results/chains/parameters.tsv"]
