@@ -161,9 +161,7 @@ def _run(file: Path, mirror: Path | None, for_snakemake: list[str]) -> NoReturn:
     if set(values) <= {"results", "seed", "mirror"}:
         raise UserError(f"{file} has no `analyses`.\nStart from `adaptrace init METHOD`.")
     overrides = {"mirror": str(mirror.absolute())} if mirror else {}
-    project = load(values | overrides, file)
-    if not _PREVIEWS.intersection(for_snakemake):
-        lock_run(project.work)
+    load(values | overrides, file)
     _launch(file, overrides, for_snakemake)
 
 

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -45,10 +44,11 @@ def job(log_path: str, name: str) -> Iterator[None]:
 
 
 def explained(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if is_full or "BGZFile object" in str(error):  # pysam's failed writes have no number
         return (
-            f"a file could not be written: {os.strerror(error.errno)}.\nMake room for the results "
-            "and for temporary files, then run the same command again. Finished work is kept."
+            f"a file could not be written ({error}).\nMake room for the results and for "
+            "temporary files, then run the same command again. Finished work is kept."
         )
     return str(error) or "out of memory. Give the job more."
 
