@@ -6,3 +6,5 @@ nolock: true
 ignore-incomplete: true
 # The stamps say what has changed. Checksums of inputs would be stale for such a job.
 max-checksum-file-size: 0
+# The default scheduler solves an integer program every second for as long as a job is waiting.
+scheduler: greedy
