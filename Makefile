@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-deployment verify-kills lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
+.PHONY: run test test-deployment verify-kills fuzz lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -13,6 +13,9 @@ test: $(READY)
 
 test-deployment: $(READY)
 	$(BIN)/pytest tests/deployment --numprocesses 4 $(ARGS)
+
+fuzz: $(READY)
+	$(BIN)/python -m tests.verification.fuzzing $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
