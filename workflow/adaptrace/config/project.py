@@ -56,8 +56,9 @@ class Project:
 
     @cached_property
     def versions(self) -> dict[Path, tuple[int, int]]:
-        """The size and time of each of the user's files."""
-        found = ((path, path.stat()) for path in self.user_files)
+        """The size and time of each input that is a file of the user's."""
+        inputs = {path for analysis in self.analyses.values() for path in analysis.files()}
+        found = ((path, path.stat()) for path in inputs & self.user_files)
         return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in found}
 
     @property
