@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap verify-orthologs benchmark install
+.PHONY: run test test-deployment verify-kills fuzz lint generate verify verify-codons verify-expression verify-groups verify-gammamap verify-orthologs benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+
+test-deployment: $(READY)
+	$(BIN)/pytest tests/deployment --numprocesses 4 $(ARGS)
 
 fuzz: $(READY)
 	$(BIN)/python -m tests.verification.fuzzing $(ARGS)
@@ -42,6 +45,9 @@ verify-gammamap: $(READY)
 
 verify-orthologs: $(READY)
 	$(BIN)/python -m tests.verification.ortholog_levels $(ARGS)
+
+verify-kills: $(READY)
+	$(BIN)/python -m tests.verification.kill_trials $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

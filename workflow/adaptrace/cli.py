@@ -178,9 +178,7 @@ def _run(file: Path, mirror: Path | None, for_snakemake: list[str]) -> NoReturn:
     _check_snakemake_options(for_snakemake, ["--mirror"])
     values = _read_analyses(file)
     overrides = {"mirror": str(mirror.absolute())} if mirror else {}
-    project = load(values | overrides, file)
-    if not _PREVIEWS.intersection(for_snakemake):
-        lock_run(project.work)
+    load(values | overrides, file)
     _launch(file, overrides, for_snakemake)
 
 
