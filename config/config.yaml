@@ -73,7 +73,15 @@ analyses:
     inputs:
       sites: {from: demo_lifted_sites}
       spectra: {from: demo_lifted_sites}
-      features: {expression: *expression, tau: *tau, degree: *degree, conservation: *conservation}
+      features:
+        expression: *expression
+        tau: *tau
+        degree: *degree
+        conservation: *conservation
+        shifted:
+          table: {from: demo_expression, output: shifts}
+          column: called
+          where: {condition: liver}
       gene_sets:
         pathways: {gene_sets: {from: demo_study}, id_map: {from: demo_study}}
         tissues:
@@ -85,6 +93,7 @@ analyses:
         tau: tau
         expression_by_tau: {feature: expression, within: tau, quantiles: 4}
         hubs_matched: {feature: degree, high: 10, low: 4, match: [expression, tau], caliper: 0.1}
+        shifted: {feature: shifted, high: 1, match: [expression]}
       enriched: [expression_by_tau]
       distributions: [conservation]
       resamples: 2000
@@ -95,20 +104,18 @@ analyses:
       alignments: {from: demo_study}
       tree: {from: demo_study}
       truth: {from: demo_study, output: selected_genes}
-
-  demo_loci:
-    method: simulate
-    settings: {design: gammamap, loci: 15}
+    settings:
+      batches: 1 # in a first run, each job would compile the same code
 
   demo_gammamap:
     method: gammamap
     inputs:
-      alignments: {from: demo_loci}
-      truth: {from: demo_loci}
+      alignments: {from: demo_study, output: loci}
     settings:
-      lineages: [mel, sim, yak]
+      lineages: [species_A, species_E, species_H]
       # A rougher sample than the default one, to keep the demo short.
       chains: 2
+      threads: 1
       warmup: 200
       min_ess: 50
       max_rhat: 1.05
@@ -121,6 +128,7 @@ analyses:
       truth: {from: demo_study, output: expression_truth}
     settings:
       transform: log2
+      batches: 1
 
   demo_landscape:
     method: expression_landscape
@@ -130,3 +138,15 @@ analyses:
       protein_rates: {from: demo_codons}
     settings:
       transform: log2
+
+  demo_evidence:
+    method: evidence
+    inputs:
+      analyses:
+        - {from: demo}
+        - {from: demo_codons}
+        - {from: demo_gammamap}
+        - {from: demo_expression}
+    settings:
+      # The population is of species A, whose lineage holds the marked branch.
+      lineages: {marked: [population, species_A]}

@@ -336,6 +336,28 @@ steps:
         genes_figure: figures/genes.png
         genes_pdf: figures/genes.pdf
 
+  evidence:
+    join_evidence:
+      inputs: [analyses, id_map, features]
+      uses: [settings]
+      outputs:
+        genes: genes.tsv
+        links: links.tsv
+        codons: codons.tsv
+        agreement: agreement.tsv
+        ids: ids.tsv
+        summary: summary.txt
+        shown: work/shown.tsv
+    plot_evidence:
+      needs: [links, shown, codons]
+      outputs:
+        links_figure: figures/links.png
+        links_pdf: figures/links.pdf
+        genes_figure: figures/genes.png
+        genes_pdf: figures/genes.pdf
+        codons_figure: figures/codons.png
+        codons_pdf: figures/codons.pdf
+
   simulate:
     simulate_clade:
       design: clade
@@ -372,6 +394,7 @@ steps:
       uses: [settings, seed]
       outputs:
         alignments: alignments.zip
+        loci: loci.zip
         tree: species.nwk
         selected_genes: selected_genes.tsv
     simulate_expression:

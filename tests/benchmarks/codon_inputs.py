@@ -41,7 +41,7 @@ def random_gene(folder, taxa, codons, seed):
 
 
 def simulated_scan(folder, genes, seed):
-    paths = adaptrace.simulate(folder, genes=20, alignments=genes, seed=seed)
+    paths = adaptrace.simulate(folder, genes=genes, annotated=20, alignments=genes, seed=seed)
     return {key: paths[key] for key in ("alignments", "tree")}
 
 

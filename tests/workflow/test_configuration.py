@@ -141,6 +141,11 @@ def test_starters_are_valid_and_show_the_real_defaults(tmp_path, method):
     for name in METHODS[method].starter.values():
         if isinstance(name, str):
             (tmp_path / name).touch()
+    for folder in METHODS[method].starter.get("analyses", ()):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "provenance.yaml").write_text(f"method: {folder.split('/')[-1]}")
+        for table in ("genes", "tests", "sites", "shifts"):
+            (tmp_path / folder / f"{table}.tsv").touch()
     as_written, uncommented = (
         load(yaml.safe_load(text), tmp_path / "config.yaml").analyses["my_analysis"]
         for text in (starter(method), re.sub(r"(?m)^      # ", "      ", starter(method)))

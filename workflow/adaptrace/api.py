@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -33,6 +34,8 @@ from adaptrace.demo.expression import write_expression
 from adaptrace.demo.fish import write_fish
 from adaptrace.demo.settings import n_batches
 from adaptrace.errors import UserError, examples
+from adaptrace.evidence import analysis as joining
+from adaptrace.evidence.settings import TABLES
 from adaptrace.expression import landscape
 from adaptrace.expression.experiments import SIMULATIONS
 from adaptrace.expression.gather import gather
@@ -278,6 +281,43 @@ def expression_landscape(*, seed: int | None = None, **arguments: object) -> Exp
         found = landscape.run(inputs, settings, _seed(seed))
     del found["shown"]
     return ExpressionLandscape(**found)
+
+
+_METHOD_OF = {
+    PopulationSites: "population_sites",
+    MkRegression: "mk_regression",
+    groups.MkGroups: "mk_groups",
+    BranchSite: "branch_site",
+    GammaMap: "gammamap",
+    ExpressionModes: "expression_modes",
+    ExpressionLandscape: "expression_landscape",
+}
+
+
+def evidence(*, analyses: object, **arguments: object) -> joining.Evidence:
+    """Join analyses by gene and lineage, and test whether protein and expression change together.
+
+    `analyses` are the results of the other functions, by name or in a list, or folders of results.
+    The result has the frames `genes`, `links`, `codons`, `agreement` and `ids`, and the text
+    `summary`.
+
+    >>> both = evidence(analyses={"codons": scan, "liver": modes})
+    """
+    listed = analyses if isinstance(analyses, list | tuple) else [analyses]
+    pairs = list(analyses.items() if isinstance(analyses, Mapping) else product([None], listed))
+    compares_codons = {BranchSite, GammaMap} <= {type(own) for _, own in pairs} or any(
+        type(own) not in _METHOD_OF for _, own in pairs
+    )
+    sources = []
+    for name, own in pairs:
+        if method := _METHOD_OF.get(type(own)):
+            keys = [key for key in TABLES[method] if key != "sites" or compares_codons]
+            own = {"name": name or method, "method": method} | {k: getattr(own, k) for k in keys}
+        elif name and isinstance(own, str | Path):
+            own = {"name": name, "folder": own}
+        sources.append(own)
+    with _prepared("evidence", arguments | {"analyses": sources}) as (inputs, settings):
+        return joining.run(inputs, settings)
 
 
 def simulate(

@@ -9,6 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from adaptrace.formats.files import atomic
 
@@ -17,6 +18,7 @@ BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#7
 PALETTE = (RED, BLUE, GREEN, ORANGE, "#CC79A7", "#56B4E9")
 
 STYLE: dict[Any, object] = {
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
@@ -98,3 +100,4 @@ def save(figure: Figure, paths: Iterable[Path | str]) -> None:
         metadata = {"CreationDate": None} if str(path).endswith(".pdf") else None
         with styled(), atomic(path) as scratch:
             figure.savefig(scratch, metadata=metadata)
+        figure.set_layout_engine("none")  # laying out costs as much as drawing, and is now done

@@ -7,6 +7,7 @@ from adaptrace.config.steps import Steps
 from adaptrace.errors import UserError
 from adaptrace.features.settings import SITE_SOURCES
 from adaptrace.jobs import logged_errors
+from adaptrace.report.guide import guide_of
 
 ENVIRONMENT = "../../envs/environment.yaml"
 
@@ -44,10 +45,11 @@ def genomes_mb(step):
 
 def shown(step):
     """A step's outputs, with its figures marked for `snakemake --report`."""
-    return {
-        key: report(path, category=step.analysis) if key.endswith("_figure") else path
-        for key, path in step.outputs.items()
-    }
+    guide, outputs = guide_of(step.params["step"]["method"]), dict(step.outputs)
+    for key in filter(lambda key: key.endswith("_figure"), outputs):
+        labels = dict(zip(("figure", "shows"), guide.caption(key)))
+        outputs[key] = report(outputs[key], category=step.analysis, labels=labels)
+    return outputs
 
 
 started = time.time()

@@ -12,7 +12,8 @@ for step in steps.named("sample_gammamap"):
             step.log,
         conda:
             ENVIRONMENT
-        threads: step.params["step"]["settings"]["chains"]
+        priority: 1  # a long job that starts last leaves the other cores idle
+        threads: step.params["step"]["settings"]["threads"] or step.params["step"]["settings"]["chains"]
         resources:
             mem_mb=memory(2500, step, per_input_mb=60),
         params:

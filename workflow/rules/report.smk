@@ -21,7 +21,7 @@ for step in steps.named("record"):
 
 
 rule report:
-    """Put all summaries and figures on one page."""
+    """Put the findings, figures, tables and methods of all analyses on one page."""
     input:
         **steps.report.inputs,
     output:
@@ -31,7 +31,7 @@ rule report:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=memory(500),
+        mem_mb=memory(2000),
     params:
         **steps.report.params,
     script:

@@ -122,6 +122,7 @@ for step in steps.named("simulate_alignments"):
             step.log,
         conda:
             ENVIRONMENT
+        priority: 1  # gammaMap waits for it
         resources:
             mem_mb=memory(1000),
         params:

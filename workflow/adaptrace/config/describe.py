@@ -16,6 +16,7 @@ from pydantic.json_schema import models_json_schema
 from adaptrace.config.document import Document, defaults
 from adaptrace.config.methods import METHODS
 from adaptrace.config.shipped import ROOT
+from adaptrace.evidence.settings import Source
 from adaptrace.features.settings import FeatureSource
 from adaptrace.gamma.settings import Fixed, Priors
 from adaptrace.mk.groups.settings import Contrast
@@ -108,6 +109,8 @@ def schema() -> dict[str, Any]:
     ]
     for name in ("FeatureSource", "Contrast"):  # each has a short form
         shared["$defs"][name] = {"anyOf": [{"type": "string"}, shared["$defs"][name]]}
+    short = [{"type": "string"}, {"required": ["from"]}, {"required": ["folder"]}]
+    shared["$defs"]["Source"] = {"anyOf": [*short, shared["$defs"]["Source"]]}
     document = shared["$defs"].pop("Document")
     del document["required"]  # defaults.yaml and the demo supply these
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **document, **shared}
@@ -143,6 +146,14 @@ def reference() -> str:
                 "A path alone stands for `{table: PATH}`.",
                 "",
                 *_table(FeatureSource),
+            ]
+        if name == "evidence":
+            lines += [
+                "### Each entry of `inputs.analyses`",
+                "",
+                "`{from: ANALYSIS}`, `{folder: PATH}` or a path alone fills in all these keys.",
+                "",
+                *_table(Source),
             ]
         lines += ["### Settings", "", *_table(method.settings)]
         if name == "mk_groups":

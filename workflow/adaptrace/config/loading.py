@@ -25,11 +25,11 @@ from adaptrace.errors import suggestion
 from adaptrace.settings import existing_files
 
 # The output that `{from: ANALYSIS}` means, where it is not the one named like the input.
-_USUAL_OUTPUT = {
-    "counts": "genes",
-    "table": "gene_table",
-    "protein_rates": "fits",
-    "populations": "codons",
+_USUAL_OUTPUTS = {
+    "counts": ("genes",),
+    "table": ("gene_table", "tests", "genes"),
+    "protein_rates": ("fits",),
+    "populations": ("codons",),
 }
 
 
@@ -143,16 +143,23 @@ class _Locator:
             return [self._output(source, key)]
         raise ValueError(" ".join(problems.found))
 
+    def method_of(self, name: str) -> str:
+        self._require(name)
+        if name not in self.project.analyses:
+            raise ValueError(f"the settings of '{name}' have a fault. Correct that first")
+        return self.project.analyses[name].method
+
+    def _require(self, name: str) -> None:
+        if name not in self.names:
+            raise ValueError(f"there is no analysis '{name}'. {suggestion(name, self.names)}")
+
     def _output(self, source: FromAnalysis, key: str) -> Path:
-        if source.analysis not in self.names:
-            raise ValueError(
-                f"there is no analysis '{source.analysis}'. "
-                f"{suggestion(source.analysis, self.names)}"
-            )
+        self._require(source.analysis)
         if source.analysis not in self.project.analyses:
             return self.folder  # its own fault is reported, and stops the run
         results = self.project.analyses[source.analysis].results
-        output = source.output or (key if key in results else _USUAL_OUTPUT.get(key, key))
+        usual = (key, *_USUAL_OUTPUTS.get(key, ()))
+        output = source.output or next((own for own in usual if own in results), usual[-1])
         if output not in results:
             raise ValueError(
                 f"'{source.analysis}' has no output '{output}'. Name one with `output:`. "

@@ -7,6 +7,7 @@ from typing import Any
 
 from adaptrace.codon import settings as codon
 from adaptrace.demo import settings as demo
+from adaptrace.evidence import settings as evidence
 from adaptrace.expression import settings as expression
 from adaptrace.gamma import settings as gammamap
 from adaptrace.mk import settings as mk
@@ -98,6 +99,12 @@ METHODS = {
         expression.LandscapeInputs,
         expression.LandscapeSettings,
         _EXPRESSION_STARTER,
+    ),
+    "evidence": Method(
+        "join analyses by gene and lineage, and link protein change to expression shifts",
+        evidence.Inputs,
+        evidence.Settings,
+        {"analyses": ["results/branch_site", "results/expression_modes"]},
     ),
     "simulate": Method(
         "simulate a study with known truth, or run a paper's experiments",

@@ -11,7 +11,7 @@ from adaptrace.config.shipped import PACKAGE, SCRIPTS
 from adaptrace.formats.files import write_text
 
 _IMPORT = re.compile(r"^\s*from (adaptrace[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_TEMPLATE = re.compile(r'"(\w+\.jinja)"')
+_TEMPLATE = re.compile(r'"(\w+\.(?:jinja|css|js|yaml))"')
 
 
 @cache

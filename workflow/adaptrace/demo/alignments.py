@@ -1,18 +1,23 @@
-"""Codon alignments of ten species for some of a study's genes, with selection on one branch."""
+"""Codon alignments of ten species for some of a study's genes, with selection on one branch.
+
+A few of the genes also get population samples of three of the species.
+"""
 
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from adaptrace.codon.simulate import Evolver, even_process
-from adaptrace.demo.genes import gene_names
+from adaptrace.demo.populations import LINEAGES, resequenced, sampled
+from adaptrace.demo.selection import planted_genes
 from adaptrace.demo.settings import Settings
 from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.newick import format_tree
 from adaptrace.formats.tables import write_table
+from adaptrace.gamma.experiments import write_alignments as write_loci
+from adaptrace.gamma.study import Study
 from adaptrace.genetics.trees import Tree
 
 _KAPPA = 3.0
@@ -46,7 +51,6 @@ TREE = Tree(
     tuple("1" if node == 6 else "" for node in range(18)),
 )
 _MAY_BE_MISSING = (1, 3, 5, 8)  # rows whose loss leaves the foreground as it is
-_SELECTION = ("positive", "relaxed", "none", "none", "none", "none")
 
 
 def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | str]) -> None:
@@ -54,12 +58,12 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
     process, tips = even_process(), list(TREE.tips)
     lengths = 3 * np.array(TREE.lengths[:-1]) / process.rate(_KAPPA, 1.0)
     evolver, foreground = Evolver(TREE, lengths, process, _KAPPA), TREE.marks.index("1")
-    genes = gene_names(settings.alignments)
-    truth = pd.DataFrame({"gene": genes, "selection": np.resize(_SELECTION, len(genes))})
+    genes = planted_genes(settings, seed)[: settings.alignments][["gene", "selection", "codons"]]
+    with_samples, loci = resequenced(genes, settings.resequenced), []
+    sampled_rows = [tips.index(name) for name in LINEAGES.tips]
     with atomic(paths["alignments"]) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for number, (gene, selection) in enumerate(truth.itertuples(index=False)):
+        for number, (gene, selection, n_codons) in enumerate(genes.itertuples(index=False)):
             rng = np.random.default_rng([seed, 0, 1 + number])
-            n_codons = int(np.clip(rng.lognormal(np.log(400), 0.4), 100, 2000))
             of_sites = rng.choice([0.02, 0.2, 1.0], n_codons, p=[0.55, 0.3, 0.15])
             omegas = np.tile(of_sites, (TREE.n_branches, 1))
             if selection == "positive":
@@ -67,6 +71,8 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
             elif selection == "relaxed":
                 omegas[foreground] = 1.0
             letters = evolver.evolve(omegas, rng)
+            if gene in with_samples:
+                loci.append(sampled(gene, letters[sampled_rows], of_sites, _KAPPA, rng.spawn(1)[0]))
             start = 3 * rng.integers(n_codons)
             letters[rng.integers(len(tips)), start : start + 30] = ord("-")
             missing = rng.choice(_MAY_BE_MISSING) if rng.random() < 0.3 else None
@@ -78,4 +84,5 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
             # A ZipInfo carries no time of day, so a rerun gives the same file.
             archive.writestr(zipfile.ZipInfo(f"{gene}.fa"), "".join(records), zipfile.ZIP_DEFLATED)
     write_text(paths["tree"], format_tree(TREE) + "\n")
-    write_table(truth, paths["selected_genes"])
+    write_loci(Study.of(LINEAGES, loci, 1), paths["loci"], np.random.default_rng([seed, 0, 0, 3]))
+    write_table(genes[["gene", "selection"]], paths["selected_genes"])

@@ -20,7 +20,9 @@ _KEYS = {
         "noncoding_snps",
         "missing_rate",
         "alignments",
+        "resequenced",
         "expressed",
+        "link",
         "annotated",
     },
     "bird": {"genes", "samples", "spacer", "divergence", "noncoding_snps", "missing_rate"},
@@ -64,10 +66,14 @@ class Settings(Section):
     """`clade`, `bird`: SNPs per base outside 0-fold and 4-fold sites."""
     missing_rate: Annotated[float, Field(ge=0, lt=1)] = 0.02
     """`clade`, `bird`: the share of genotypes that is missing."""
-    alignments: Annotated[int, Field(ge=1, le=100_000)] = 60
+    alignments: Annotated[int, Field(ge=1, le=100_000)] = 100
     """`clade`: how many of the genes also get a codon alignment of ten species."""
+    resequenced: Annotated[int, Field(ge=1, le=10_000)] = 12
+    """`clade`: how many of those also get population samples of three of the species."""
     expressed: Annotated[int, Field(ge=1, le=100_000)] = 600
-    """`clade`: how many also get expression values in those species."""
+    """`clade`: how many of the genes get expression values in the ten species."""
+    link: Annotated[float, Field(ge=0, le=1)] = 0.7
+    """`clade`: the share of adaptive proteins whose expression is made to shift in the liver."""
     annotated: Annotated[int, Field(ge=20, le=100_000)] = 1200
     """`clade`: how many also are in a second genome, with its dbNSFP-style table and tracks."""
     orthogroups: Annotated[int, Field(ge=10, le=100_000)] = 200

@@ -1,5 +1,7 @@
 """Read a feature of genes from any of its sources, and line it up with the counts."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +41,7 @@ def gene_feature(name: str, source: FeatureSource, genes: "pd.Series[str]") -> G
     else:
         assert source.table is not None
         expected = [source.column or name, source.gene_column or "gene", *GENE_COLUMNS]
-        table = read_table(source.table, expected)
+        table = _chosen_rows(read_table(source.table, expected), source.where)
         gene_column = table.gene_column(source.gene_column)
         ids = without_version(table.text(gene_column))
         values = column_values(table, name, source).set_axis(ids)
@@ -49,7 +51,8 @@ def gene_feature(name: str, source: FeatureSource, genes: "pd.Series[str]") -> G
     if len(repeated := known["id"][known["id"].duplicated()]):
         raise UserError(
             f"{source.path}: feature '{name}' has different values for the same gene: "
-            f"{examples(repeated.unique())}.\nKeep one row per gene."
+            f"{examples(repeated.unique())}.\nKeep one row per gene, or choose the rows with "
+            "`where`, such as {condition: liver} or {lineage: marked}."
         )
     matched = Matched.of(genes, values.index.to_series(), source.id_map, where)
     found = matched.pairs.merge(known).drop_duplicates(["row", "value"])
@@ -65,6 +68,22 @@ def gene_feature(name: str, source: FeatureSource, genes: "pd.Series[str]") -> G
         )
     join = matched.join._replace(ambiguous=int(is_ambiguous.sum()), caution=caution)
     return GeneFeature(result.rename(name), join)
+
+
+def _chosen_rows(table: Table, where: Mapping[str, str]) -> Table:
+    for name, wanted in where.items():
+        cells = table.text(table.require(name))
+        is_chosen = cells == wanted
+        if (
+            not is_chosen.any()
+            and not (is_chosen := cells.str.casefold() == wanted.casefold()).any()
+        ):
+            raise UserError(
+                f"{table.path} has no row whose '{name}' is '{wanted}'.\n"
+                + suggestion(wanted, cells.unique())
+            )
+        table = replace(table, cells=table.cells[is_chosen])
+    return table
 
 
 def column_values(table: Table, name: str, source: FeatureSource) -> pd.Series:

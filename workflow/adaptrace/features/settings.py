@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from adaptrace.settings import InputFile, InputFiles, Names, Section, Transform, in_any_case
 
@@ -16,6 +16,7 @@ _WINDOW_KB = {"genetic_map": 1000.0, "neutral_regions": 100.0}
 _APPLIES_TO = {
     "column": ("counts", "table", "expression", "track", "residues"),
     "gene_column": ("counts", "table", "expression", "gene_list", "residues"),
+    "where": ("table",),
     "id_map": (*GENE_SOURCES, "residues"),
     "categorical": ("counts", "table"),
     "baseline": ("counts", "table"),
@@ -43,6 +44,11 @@ _NEEDS = {
 }
 
 
+def _as_written(value: object) -> object:
+    """YAML reads yes and no as truth values."""
+    return ("no", "yes")[value] if isinstance(value, bool) else value
+
+
 class FeatureSource(Section):
     """A feature of genes or of sites. With no file, it is a column of the counts."""
 
@@ -53,6 +59,8 @@ class FeatureSource(Section):
     counted from 1."""
     gene_column: str | None = None
     """The column of gene ids. Default: `gene`, `gene_id`, `id`, or else the first."""
+    where: dict[str, Annotated[str, BeforeValidator(_as_written)]] = {}
+    """Use only the rows of `table` with these values, such as `{condition: liver}`."""
     id_map: InputFile | None = None
     """A table that pairs the ids of this feature's file with those of the counts."""
     categorical: bool = False

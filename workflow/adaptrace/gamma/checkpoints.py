@@ -25,7 +25,7 @@ class Checkpoint:
 
     def __init__(self, path: Path, problem: Problem) -> None:
         study, self.path = problem.study, path
-        settings = problem.settings.model_dump(mode="json", exclude={"max_sweeps"})
+        settings = problem.settings.model_dump(mode="json", exclude={"max_sweeps", "threads"})
         layout = [study.lineages.branches, study.lineages.parents, study.starts.tolist()]
         digest = hashlib.sha256(json.dumps([CODE_DIGEST, problem.seed, settings, layout]).encode())
         digest.update(study.counts.data)

@@ -126,7 +126,9 @@ class Settings(Section):
     warmup: Annotated[int, Field(ge=20, le=100_000)] = 400
     """The sweeps in which each chain tunes itself."""
     chains: Annotated[int, Field(ge=2, le=64)] = 4
-    """The number of chains, and so the most cores that are used."""
+    """The number of chains."""
+    threads: Annotated[int, Field(ge=1, le=64)] | None = None
+    """The most cores that are used. Default: one for each chain. Results do not depend on it."""
 
     @model_validator(mode="after")
     def _sensible(self) -> Self:

@@ -1,0 +1,1 @@
+"""The results of several analyses side by side, and the links between them."""
