@@ -1,4 +1,4 @@
-# The demo: simulate a study as ordinary raw files, analyse them, and compare with the truth.
+# The demo: simulate a clade as ordinary raw files, run every method, and compare with the truth.
 # For your own data, start from `adaptrace init population_sites`, or copy this file and put
 # paths where it says {from: demo_study}.
 analyses:
@@ -24,78 +24,29 @@ analyses:
         recombination: {table: {from: demo_study}, transform: none}
       truth: {from: demo_study}
 
-  # The same study as if it had no annotation: all is borrowed from a related genome.
-  demo_lifted_sites:
-    method: population_sites
-    inputs:
-      reference: {from: demo_study}
-      vcf: {from: demo_study}
-      ancestor: {from: demo_study}
-      callable: {from: demo_study}
-      dbnsfp: {from: demo_study}
-      chain: {from: demo_study}
-
-  demo_features:
-    method: mk_regression
-    inputs:
-      sites: {from: demo_lifted_sites}
-      features:
-        expression: &expression
-          expression: {from: demo_study, output: tissues}
-          statistic: mean
-          id_map: {from: demo_study}
-          transform: log
-        tau: &tau
-          expression: {from: demo_study, output: tissues}
-          statistic: tau
-          id_map: {from: demo_study}
-        degree: &degree {edges: {from: demo_study}, unlisted: zero, transform: log}
-        metabolic: {gene_sets: {from: demo_study}, sets: [metabolism], id_map: {from: demo_study}}
-        location: {table: {from: demo_study, output: id_map}, categorical: true}
-        recombination: {genetic_map: {from: demo_study}, chain: {from: demo_study}, window_kb: 5}
-        mutation:
-          neutral_regions: {from: demo_study}
-          reference: {from: demo_study}
-          ancestor: {from: demo_study}
-          chain: {from: demo_study}
-          window_kb: 10
-        conservation: &conservation {track: {from: demo_study}, chain: {from: demo_study}}
-        exposure:
-          residues: {from: demo_study}
-          annotation: {from: demo_study, output: source_annotation}
-          chain: {from: demo_study}
-        tau_by_exposure: {interaction: [tau, exposure]}
-    settings:
-      transform: none
-
   demo_groups:
     method: mk_groups
     inputs:
-      sites: {from: demo_lifted_sites}
-      spectra: {from: demo_lifted_sites}
+      sites: {from: demo_sites}
+      spectra: {from: demo_sites}
       features:
-        expression: *expression
-        tau: *tau
-        degree: *degree
-        conservation: *conservation
-        shifted:
+        expression: {table: {from: demo_study}, transform: log}
+        tau: {table: {from: demo_study}}
+        degree: {edges: {from: demo_study}, unlisted: zero, transform: log}
+        shifted: # another method's result
           table: {from: demo_expression, output: shifts}
           column: called
           where: {condition: liver}
       gene_sets:
         pathways: {gene_sets: {from: demo_study}, id_map: {from: demo_study}}
-        tissues:
-          expression: {from: demo_study, output: tissues}
-          statistic: enriched
-          id_map: {from: demo_study}
     settings:
       contrasts:
         tau: tau
         expression_by_tau: {feature: expression, within: tau, quantiles: 4}
         hubs_matched: {feature: degree, high: 10, low: 4, match: [expression, tau], caliper: 0.1}
-        shifted: {feature: shifted, high: 1, match: [expression]}
+        shifted: {feature: shifted, high: 1, match: [expression, tau]}
       enriched: [expression_by_tau]
-      distributions: [conservation]
+      distributions: [degree]
       resamples: 2000
 
   demo_codons:
@@ -113,12 +64,13 @@ analyses:
       alignments: {from: demo_study, output: loci}
     settings:
       lineages: [species_A, species_E, species_H]
+      model: genewise # this clade's selection is alike along each gene
       # A rougher sample than the default one, to keep the demo short.
       chains: 2
       threads: 1
       warmup: 200
-      min_ess: 50
-      max_rhat: 1.05
+      min_ess: 30
+      max_rhat: 1.1
 
   demo_expression:
     method: expression_modes

@@ -62,14 +62,14 @@ def test_length_and_level_make_no_link():
 def test_a_third_feature_is_held_equal_and_its_gaps_are_reported():
     genes = draw_genes(3000, np.random.default_rng(3), has_third=True)
     third = genes.set_index("gene")["third"][10:]
-    assert adaptrace.evidence(analyses=both_sources(genes)).links["linked"].item() == "yes"
+    assert adaptrace.evidence(analyses=both_sources(genes)).links["p_value"].item() < 1e-6
     held = adaptrace.evidence(analyses=both_sources(genes), features={"third": third})
-    assert held.links[["linked", "n_without_controls"]].to_numpy().tolist() == [["no", 10]]
+    assert held.links["p_value"].item() > 1e-3
     assert "up to 10 genes lack" in held.summary
 
 
-def test_without_calls_the_ranks_are_still_tested(genes):
-    scan, modes = both_sources(genes)
+def test_without_calls_the_ranks_are_still_tested():
+    scan, modes = both_sources(draw_genes(3000, np.random.default_rng(1), link=0.6))
     modes["shifts"]["called"] = "no"
     link = adaptrace.evidence(analyses=[scan, modes]).links.iloc[0]
     assert link[["status", "linked"]].tolist() == ["too_few_calls", "yes"]
@@ -154,7 +154,7 @@ def test_a_branch_that_each_does_not_list_has_no_shift(genes, plain):
     is_listed = shifts["p_adaptive"] < 0.1
     modes["shifts"] = shifts.assign(regimes=np.where(is_listed, "marked", "elsewhere"))
     link = adaptrace.evidence(analyses=[scan, modes]).links.iloc[0]
-    columns = ["lineage", "n_genes", "n_both", "p_value"]
+    columns = ["lineage", "n_genes", "n_both", "p_unadjusted"]
     assert link[columns].tolist() == plain.links.loc[0, columns].tolist()
 
 

@@ -68,7 +68,7 @@ class Settings(Section):
     """`clade`, `bird`: the share of genotypes that is missing."""
     alignments: Annotated[int, Field(ge=1, le=100_000)] = 100
     """`clade`: how many of the genes also get a codon alignment of ten species."""
-    resequenced: Annotated[int, Field(ge=1, le=10_000)] = 12
+    resequenced: Annotated[int, Field(ge=1, le=10_000)] = 8
     """`clade`: how many of those also get population samples of three of the species."""
     expressed: Annotated[int, Field(ge=1, le=100_000)] = 600
     """`clade`: how many of the genes get expression values in the ten species."""

@@ -17,7 +17,7 @@ _WELL_MATCHED = 0.8
 
 class Aligned(NamedTuple):
     findings: list[Findings]
-    ids: pd.DataFrame  # analysis, id, gene, status
+    ids: pd.DataFrame  # id, analysis, gene, status
     cautions: list[str]
 
 
@@ -83,8 +83,8 @@ def _one_to_one(analysis: str, ids: pd.Series, wanted: pd.Series) -> pd.DataFram
     is_ambiguous = wanted.isna() | wanted.duplicated(keep=False)
     return pd.DataFrame(
         {
-            "analysis": analysis,
             "id": ids,
+            "analysis": analysis,
             "gene": wanted.astype("str").mask(is_ambiguous, ids + f" ({analysis})"),
             "status": is_ambiguous.map({True: "ambiguous", False: "ok"}),
         }
