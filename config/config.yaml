@@ -64,7 +64,7 @@ analyses:
       alignments: {from: demo_study, output: loci}
     settings:
       lineages: [species_A, species_E, species_H]
-      model: genewise # this clade's selection is alike along each gene
+      model: genewise # this clade's selected codons lie in no windows
       # A rougher sample than the default one, to keep the demo short.
       chains: 2
       threads: 1

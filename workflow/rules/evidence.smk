@@ -10,10 +10,12 @@ for step in steps.named("join_evidence"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(3000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("plot_evidence"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1500),
+            **resources(step),
         params:
             **step.params,
         script:

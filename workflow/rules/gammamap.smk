@@ -10,12 +10,13 @@ for step in steps.named("sample_gammamap"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
         priority: 1  # a long job that starts last leaves the other cores idle
-        threads: step.params["step"]["settings"]["threads"] or step.params["step"]["settings"]["chains"]
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2500, step, per_input_mb=60),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -34,10 +35,12 @@ for step in steps.named("plot_gammamap"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -56,10 +59,12 @@ for step in steps.named("compare_gammamap"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:

@@ -10,10 +10,12 @@ for step in steps.named("simulate_clade"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -32,10 +34,12 @@ for step in steps.named("simulate_databases"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -54,10 +58,12 @@ for step in steps.named("simulate_mk"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -76,10 +82,12 @@ for step in steps.named("gather_mk_simulations"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -98,10 +106,12 @@ for step in steps.named("plot_mk_simulations"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -120,11 +130,13 @@ for step in steps.named("simulate_alignments"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
         priority: 1  # gammaMap waits for it
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -143,10 +155,12 @@ for step in steps.named("simulate_branch_site"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -165,10 +179,12 @@ for step in steps.named("gather_branch_site_simulations"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -187,10 +203,12 @@ for step in steps.named("plot_branch_site_simulations"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -209,10 +227,12 @@ for step in steps.named("simulate_expression"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -231,10 +251,12 @@ for step in steps.named("simulate_modes"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -253,10 +275,12 @@ for step in steps.named("simulate_landscape"):
             **shown(step),
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -275,10 +299,12 @@ for step in steps.named("simulate_gammamap"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(1500),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -297,10 +323,12 @@ for step in steps.named("simulate_fish"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
@@ -319,10 +347,12 @@ for step in steps.named("simulate_bird"):
             **step.outputs,
         log:
             step.log,
+        localrule: step.cost().is_local
         conda:
             ENVIRONMENT
+        threads: step.cost().threads
         resources:
-            mem_mb=memory(2000),
+            **resources(step),
         params:
             **step.params,
         script:
