@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap benchmark install
+.PHONY: run test lint generate verify verify-codons verify-expression verify-groups verify-gammamap verify-evidence benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -36,6 +36,10 @@ verify-groups: $(READY)
 verify-gammamap: $(READY)
 	$(BIN)/python -m tests.verification.gammamap_ranks
 	$(BIN)/python -m tests.verification.gammamap_robustness
+
+verify-evidence: $(READY)
+	$(BIN)/python -m tests.verification.evidence_levels tables
+	$(BIN)/python -m tests.verification.evidence_levels clades
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -187,7 +187,9 @@ def codon_sources(codons):
     own = pd.DataFrame({"codon": range(1, codons + 1), "p_positive": 0.1, "sequences": 9})
     own.loc[1, "p_positive"] = 0.8
     gamma = {
-        "genes": loci.assign(status="ok", p_positive=0.2, positive_codons=1, codons=codons),
+        "genes": loci.assign(
+            status="ok", p_positive=0.2, positive_codons=1, codons=codons, converged=False
+        ),
         "sites": loci.merge(own, "cross"),
     }
     return [source("scan", "branch_site", scan), source("map", "gammamap", gamma)]
@@ -210,6 +212,7 @@ def test_codons_of_other_sequences_are_not_compared():
     result = adaptrace.evidence(analyses=codon_sources(7))
     assert result.codons.empty
     assert "different_lengths 2" in result.summary
+    assert "Caution: the chains of map did not converge" in result.summary
 
 
 def test_the_mk_methods_join_on_their_population(study, counted):

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 @contextmanager
 def opened(report):
-    """The page. A console message, an uncaught error or a request for anything else is a failure."""
+    """The page. Any console message, uncaught error or further request is a failure."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs Debian's chromium")
     noticed = []

@@ -12,6 +12,7 @@ import yaml
 
 from tests.locations import GENE_TABLES
 from tests.unit import tiny
+from tests.workflow.browser import column, opened
 from tests.workflow.runner import SNAKEFILE, adaptrace, snakemake, write_config
 
 
@@ -19,10 +20,35 @@ def table(path):
     return pd.read_csv(path, sep="\t")
 
 
-def test_demo_recovers_what_was_planted(tmp_path):
-    output = adaptrace("run", cwd=tmp_path)
+def test_demo(tmp_path):
+    """One test, so that the demo runs once however the tests are shared among processes."""
     results = tmp_path / "results"
-    assert f"Report: {results / 'report.html'}" in output
+    assert f"Report: {results / 'report.html'}" in adaptrace("run", cwd=tmp_path)
+    check_mk(results)
+    check_genes(results)
+    check_evidence(results)
+    check_report(results)
+    check_provenance(results)
+    assert "Nothing to be done" in snakemake(cwd=tmp_path)
+    snakemake("--report", "snakemake.html", cwd=tmp_path)
+    page = (tmp_path / "snakemake.html").read_text()
+    assert "regression.png" in page
+    assert "Slopes of adaptation" in page
+    adaptrace("run", "borrowed", cwd=tmp_path)  # it takes up the demo's study
+    check_borrowed_features(results)
+
+
+def check_borrowed_features(results):
+    borrowed = table(results / "borrowed/coefficients.tsv").query("model == 'multiple'")
+    assert set(borrowed.query("verdict == 'established'")["term"]) == {"expression", "tau"}
+    built = table(results / "borrowed/genes.tsv").set_index("gene").query("status == 'ok'")
+    planted = table(results / "demo_study/gene_features.tsv").set_index("gene").loc[built.index]
+    assert all((built[name] - planted[name]).abs().max() < 1e-4 for name in ("expression", "tau"))
+    assert built["recombination"].corr(planted["recombination"]) > 0.95
+    assert len(built) == table(results / "borrowed/coverage.tsv")["genes_covered"].min() == 1110
+
+
+def check_mk(results):
     recovery = table(results / "demo/recovery.tsv").set_index(["neutral_rates", "block", "term"])
     recovery = recovery.sort_index()
     assert len(recovery.loc["local"]) == 12
@@ -34,38 +60,64 @@ def test_demo_recovers_what_was_planted(tmp_path):
         .dropna(subset="verdict")
     )
     assert set(verdicts.query("verdict == 'established'")["term"]) == {"expression", "tau"}
-    borrowed = table(results / "demo_features/coefficients.tsv").query("model == 'multiple'")
-    assert set(borrowed.query("verdict == 'established'")["term"]) == {"expression", "tau"}
-    built = table(results / "demo_features/genes.tsv").set_index("gene").query("status == 'ok'")
-    planted = table(results / "demo_study/gene_features.tsv").set_index("gene").loc[built.index]
-    assert all((built[name] - planted[name]).abs().max() < 1e-4 for name in ("expression", "tau"))
-    assert built["recombination"].corr(planted["recombination"]) > 0.95
-    assert (
-        len(built) == table(results / "demo_features/coverage.tsv")["genes_covered"].min() == 1110
-    )
     contrasts = table(results / "demo_groups/contrasts.tsv").set_index("contrast")["q_value"]
     assert contrasts["tau"] < 0.05 < contrasts["hubs_matched"]
-    assert (results / "report.html").read_text().count("data:image/png") == 34
-    truth = table(results / "demo_gammamap/recovery.tsv")
-    assert set(truth["status"]) == {"ok", "derived"}
-    assert truth["covered"].mean() > 0.6
+    assert contrasts["shifted"] > 0.05
+
+
+def check_genes(results):
     calls = table(results / "demo_codons/recovery.tsv").set_index("selection")["n_significant"]
-    assert calls["positive"] >= 9
+    assert calls["positive"] >= 18
     assert calls["none"] + calls["relaxed"] <= 1
-    modes = table(results / "demo_expression/recovery.tsv").set_index(["condition", "selection"])
-    assert modes.at[("F_liver", "adaptive"), "adaptive"] >= 57
-    assert modes.loc[["F_brain", "M_brain"], "adaptive"].sum() <= 2
+    loci = table(results / "demo_gammamap/genes.tsv").query("positive_codons > 0")
+    planted = table(results / "demo_study/selected_genes.tsv").set_index("gene")["selection"]
+    assert loci["converged"].all()
+    assert loci["lineage"].tolist() == ["species_A"] * 3
+    assert set(planted[loci["locus"]]) == {"positive"}
+    modes = table(results / "demo_expression/recovery.tsv")
+    is_planted = (modes["selection"] == "shifts_in_" + modes["condition"]) | (
+        (modes["selection"] == "shifts_in_both") & (modes["condition"] != "brain")
+    )
+    assert modes[is_planted]["neutral"].sum() < 0.05 * modes[is_planted]["adaptive"].sum()
+    assert modes[~is_planted]["adaptive"].sum() < 0.1 * modes["adaptive"].sum()
     landscape = table(results / "demo_landscape/summary.tsv").set_index(["condition", "parameter"])
-    assert 0.04 < landscape.at[("F_brain", "equilibrium_variance"), "estimate"] < 0.1
-    assert len(table(results / "demo_landscape/windows.tsv")) == 4 * 16 * 2
+    assert 0.04 < landscape.at[("brain", "equilibrium_variance"), "estimate"] < 0.1
+    assert set(table(results / "demo_landscape/windows.tsv")["condition"]) == set(
+        modes["condition"]
+    )
+
+
+def check_evidence(results):
+    links = table(results / "demo_evidence/links.tsv").query("protein == 'demo_codons'")
+    assert links.set_index("condition")["linked"].to_dict() == {
+        "brain": "no",
+        "liver": "yes",
+        "testis": "no",
+    }
+    codons = table(results / "demo_evidence/agreement.tsv")
+    assert codons["status"].tolist() == ["ok"] * 8
+    assert codons["n_both"].sum() > 2 * codons["expected"].sum() > 0
+
+
+def check_report(results):
+    with opened(results / "report.html") as page:
+        assert "Linked: demo_codons and demo_expression (liver)" in page.inner_text("#found")
+        assert "chrX" in page.inner_text("#cautions")
+        methods = page.inner_text("#methods")
+        assert "2 chains were tuned for 200 sweeps" in methods
+        assert all(name in methods for name in ("Huang", "Zhang", "Wilson", "Pal,", "Bedford"))
+        shown = page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
+        assert shown == len([*results.rglob("*.png")]) == len([*results.rglob("*.pdf")]) > 30
+        genes = page.locator("#analysis-demo_codons [data-file='tests.tsv']")
+        assert set(column(genes, "significant")) == {"yes"}
+
+
+def check_provenance(results):
     record = yaml.safe_load((results / "demo_sites/provenance.yaml").read_text())
     vcf = results / "demo_study/calls.vcf.gz"
     assert record["sha256"][str(vcf)] == hashlib.sha256(vcf.read_bytes()).hexdigest()
     assert record["settings"]["min_derived_frequency"] == 0.5
     assert {"adaptrace", "numba", "pysam"} <= set(record["versions"])
-    assert "Nothing to be done" in snakemake(cwd=tmp_path)
-    snakemake("--report", "snakemake.html", cwd=tmp_path)
-    assert "regression.png" in (tmp_path / "snakemake.html").read_text()
 
 
 def test_results_do_not_depend_on_batches_or_cores(tmp_path):

@@ -57,3 +57,17 @@ def test_codon_counts_are_made_only_for_an_analysis_that_reads_them(tmp_path, ra
     assert "2 of 200 loci" in adaptrace("run", write_config(config, analyses), cwd=tmp_path)
     genes = pd.read_csv(tmp_path / "results/codons/genes.tsv", sep="\t").query("status == 'ok'")
     assert genes.groupby("lineage")["sequences"].max().to_dict() == {"ancestor": 1, "flies": 36}
+
+
+def test_estimates_are_set_beside_the_truth(tmp_path):
+    analyses = {
+        "loci": {"method": "simulate", "settings": {"design": "gammamap", "loci": 3}},
+        "fit": {
+            "method": "gammamap",
+            "inputs": {"alignments": {"from": "loci"}, "truth": {"from": "loci"}},
+            "settings": {"lineages": "mel,sim,yak", "chains": 2, "warmup": 60, "max_sweeps": 100},
+        },
+    }
+    config = write_config(tmp_path / "config.yaml", analyses)
+    adaptrace("run", config, "--until", "fit_compare_gammamap", cwd=tmp_path)
+    assert pd.read_csv(tmp_path / "results/fit/recovery.tsv", sep="\t")["covered"].mean() > 0.6

@@ -69,7 +69,9 @@ def test_search_sorting_and_names_with_20000_genes(results):
 
 def test_a_long_table_keeps_its_strongest_rows(monkeypatch):
     monkeypatch.setattr(tables, "MAX_CELLS", 6)
-    frame = pd.DataFrame({"p": [0.5, np.nan, 1.23456e-9, 0.9, 0.1], "n": [123456, 1, np.inf, 1, None]})
+    frame = pd.DataFrame(
+        {"p": [0.5, np.nan, 1.23456e-9, 0.9, 0.1], "n": [123456, 1, np.inf, 1, None]}
+    )
     table = tables.page_table(frame, ShownTable(title="", first_by="p"))
     assert (table["n_kept"], table["n_rows"]) == (3, 5)
     assert [own["cells"] for own in table["data"]] == [

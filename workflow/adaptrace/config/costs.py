@@ -75,7 +75,9 @@ _FURTHER_MB: dict[str, Callable[[Analysis], int]] = {
     "fit_mk": _site_features_mb,
     "predict_mk": _site_features_mb,
 }
-_THREADS: dict[str, Callable[[Any], int]] = {"sample_gammamap": lambda settings: settings.threads or settings.chains}
+_THREADS: dict[str, Callable[[Any], int]] = {
+    "sample_gammamap": lambda settings: settings.threads or settings.chains
+}
 # How many times the declared time a step takes, given its settings. It is 1 for the default ones.
 _EFFORT: dict[str, Callable[[Any], float]] = {
     "fit_branch_site": codon.effort,

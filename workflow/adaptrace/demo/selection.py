@@ -26,8 +26,9 @@ def planted_genes(settings: Settings, seed: int) -> pd.DataFrame:
     genes["selection"] = "none"
     genes.loc[positive, "selection"] = "positive"
     genes.loc[rng.permutation(others)[: round(_RELAXED * n)], "selection"] = "relaxed"
+    genes["shift_chance"] = expit(proneness - 2.4)
     for organ in SHIFTING_ORGANS:
-        genes[organ] = rng.random(len(genes)) < expit(proneness - 2.4)
+        genes[organ] = rng.random(len(genes)) < genes["shift_chance"]
     genes.loc[rng.permutation(positive)[: round(settings.link * len(positive))], "liver"] = True
     is_still = ~genes[list(SHIFTING_ORGANS)].any(axis=1)
     return genes.assign(is_neutral=is_still & (rng.random(len(genes)) < _NEUTRAL))

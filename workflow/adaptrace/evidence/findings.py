@@ -38,6 +38,7 @@ class Findings:
     of_genes: pd.DataFrame = field(default_factory=lambda: _empty(["gene"]))
     of_lineages: pd.DataFrame = field(default_factory=lambda: _empty(KEYS))
     calls: pd.DataFrame = field(default_factory=lambda: _empty(_CALLS))
+    caution: str = ""
     ids: dict[str, str] = field(default_factory=dict)  # from the analysis's own to the joined ones
     lineages: dict[str, str] = field(default_factory=dict)  # likewise
 
@@ -151,6 +152,7 @@ def _branch_site(source: Source, _settings: Settings) -> Findings:
     rows = rows.rename(columns={"foreground": "lineage", "significant": "called"})
     # A gene that failed before its foregrounds were found has none, and failed for them all.
     has_none = rows["lineage"] == "NA"
+    has_none &= rows.loc[has_none, "p_value"].isna().all()  # or else a foreground is called NA
     if (named := rows[~has_none]).empty:
         return Findings(source, of_genes=rows[["gene", "status"]])
     failed = rows[has_none].drop(columns="lineage")
@@ -162,10 +164,12 @@ def _branch_site(source: Source, _settings: Settings) -> Findings:
 
 def _gammamap(source: Source, settings: Settings) -> Findings:
     shown = ["p_positive", "positive_codons"]
-    rows = _rows(source.genes, ["locus", "lineage"], ["status"], [*shown, "codons"])
+    rows = _rows(source.genes, ["locus", "lineage"], ["status", "converged"], [*shown, "codons"])
     called = yes_no(rows["positive_codons"] > 0, rows["positive_codons"].notna())
     rows = rows.rename(columns={"locus": "gene"}).assign(called=called)
-    return _of_proteins(source, rows, shown, rows["p_positive"], rows["codons"])
+    found = _of_proteins(source, rows, shown, rows["p_positive"], rows["codons"])
+    caution = f"the chains of {source.name} did not converge. Do not rely on its calls."
+    return replace(found, caution=caution) if (rows["converged"] == "False").any() else found
 
 
 def _by_condition(rows: pd.DataFrame, keys: list[str], shown: list[str], n: int) -> pd.DataFrame:

@@ -15,13 +15,14 @@ from adaptrace.plotting import BLUE, GREY, ORANGE, RED, say, short_labels, style
 
 _ROWS, _PANELS_IN_A_ROW, _TRACKS = 24, 3, 3
 _MANY_POINTS = 2000
+_ROOT = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
 _NO_TEST = "No lineage has enough genes with tests of both protein and expression."
 
 
 def _labels(links: pd.DataFrame) -> pd.Series:
     """The names in which the comparisons differ."""
     varying = [key for key in NAMES if links[key].nunique() > 1] or ["lineage", "condition"]
-    parts = [short_labels(links[key].tolist(), 22) for key in varying]
+    parts = [short_labels(links[key].astype(str).tolist(), 22) for key in varying]
     return pd.Series([", ".join(own) for own in zip(*parts, strict=True)], links.index)
 
 
@@ -64,7 +65,7 @@ def genes_figure(links: pd.DataFrame, shown: pd.DataFrame) -> Figure:
     labels = _labels(links.loc[list(panels)])
     width = min(len(panels), _PANELS_IN_A_ROW)
     height = -(-len(panels) // width)
-    figure = Figure((max(2.9 * width, 5), 0.4 + 2.8 * height))
+    figure = Figure((max(2.9 * width, 5.8), 0.4 + 2.8 * height))
     for place, (row, genes) in enumerate(panels.items(), 1):
         axes, link = figure.add_subplot(height, width, place), links.loc[row]
         kinds = genes["called_protein"] + 2 * genes["called_expression"]
@@ -89,6 +90,9 @@ def genes_figure(links: pd.DataFrame, shown: pd.DataFrame) -> Figure:
         found = f"{link['n_both']:,} genes with both; chance gives {link['expected']:.1f}"
         axes.set_title(f"{labels[row]}\n{found}", fontsize=8)
         axes.set(xlabel=genes["axis"].iloc[0], ylabel=SCORES["expression_modes"])
+        # One extreme p-value would flatten all the others.
+        axes.set_xscale("function", functions=_ROOT)
+        axes.set_yscale("function", functions=_ROOT)
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 

@@ -35,7 +35,8 @@ def summary(
         f"Joined {genes['gene'].nunique():,} genes of {examples((own.name for own in found), 10)}. "
         f"Lineages: {examples(genes['lineage'].dropna().unique())}."
     )
-    cautions = [*cautions, *_unpaired(found), *_doubts(links, agreement, both)]
+    inherited = [own.caution for own in found if own.caution]
+    cautions = [*inherited, *cautions, *_unpaired(found), *_doubts(links, agreement, both)]
     return "\n".join([*lines, *(f"Caution: {caution}" for caution in cautions)]) + "\n"
 
 

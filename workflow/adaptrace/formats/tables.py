@@ -30,6 +30,8 @@ _GUARDED = r"^'([=+\-@].)"
 _NAME_COLUMNS = {"gene", "contig", "feature", "other_feature", "term", "factor", "other_factor"}
 _NAME_COLUMNS |= {
     "contrast",
+    "id",
+    "orthogroup",
     "locus",
     "lineage",
     "other_lineage",

@@ -158,7 +158,7 @@ branch_site:
 
 gammamap:
   label: gammaMap
-  headline: "of replacing mutations are inviable|^The paper's A|[Nn]ot converge"
+  headline: "of replacing mutations are inviable|^The paper's A"
   methods: >
     Selection coefficients of codons and each lineage's distribution of fitness effects were estimated from
     polymorphism and divergence by gammaMap (Wilson et al. 2011; {{ model | replace("_", " ") }} model, genetic code
@@ -299,7 +299,8 @@ evidence:
         tests over all genes. Grey bars hold 95% of what chance gives among genes of like length and expression.
     genes:
       - Genes of the strongest comparisons
-      - Each gene's evidence of adaptive protein change against its evidence of an expression shift on that lineage.
+      - Each gene's evidence of adaptive protein change against its evidence of an expression shift on that lineage,
+        on square-root scales.
     codons:
       - Codons by two methods
       - The probability of positive selection at each codon, by the branch-site test and by gammaMap. Both may read

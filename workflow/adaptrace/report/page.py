@@ -19,7 +19,7 @@ from adaptrace.formats.tables import read_result
 from adaptrace.report.guide import Guide, guide_of
 from adaptrace.report.tables import left_out, page_table
 
-_CAUTION = "Caution: "
+_CAUTIONS = ("Caution: ", "NOT CONVERGED")
 _MAIN_LIBRARIES = ("python", "snakemake", "numpy", "scipy", "pandas", "numba")
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
@@ -70,11 +70,11 @@ class _Analysis:
     @cached_property
     def _statements(self) -> list[str]:
         """An indented line continues the one before it."""
-        return re.split(r"\n(?! )", self.paths["summary"].read_text("utf-8").strip())
+        return re.split(r"\n(?! )| (?=Caution: )", self.paths["summary"].read_text("utf-8").strip())
 
     @property
     def findings(self) -> list[str]:
-        return [line for line in self._statements if not line.startswith(_CAUTION)]
+        return [line for line in self._statements if not line.startswith(_CAUTIONS)]
 
     @property
     def headlines(self) -> list[str]:
@@ -83,9 +83,8 @@ class _Analysis:
 
     @property
     def cautions(self) -> list[str]:
-        return [
-            line.removeprefix(_CAUTION) for line in self._statements if line.startswith(_CAUTION)
-        ]
+        lines = (line for line in self._statements if line.startswith(_CAUTIONS))
+        return [line.removeprefix(_CAUTIONS[0]) for line in lines]
 
     @property
     def figures(self) -> list[dict[str, Any]]:
