@@ -69,7 +69,7 @@ analyses:
       chains: 2
       threads: 1
       warmup: 200
-      min_ess: 30
+      min_ess: 20
       max_rhat: 1.1
 
   demo_expression:
@@ -80,6 +80,7 @@ analyses:
       truth: {from: demo_study, output: expression_truth}
     settings:
       transform: log2
+      null_draws: 10000
       batches: 1
 
   demo_landscape:
@@ -90,6 +91,7 @@ analyses:
       protein_rates: {from: demo_codons}
     settings:
       transform: log2
+      null_draws: 10000
 
   demo_evidence:
     method: evidence

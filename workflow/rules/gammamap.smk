@@ -10,10 +10,10 @@ for step in steps.named("sample_gammamap"):
             **step.outputs,
         log:
             step.log,
+        priority: 1  # a long job that starts last leaves the other cores idle
         localrule: step.cost().is_local
         conda:
             ENVIRONMENT
-        priority: 1  # a long job that starts last leaves the other cores idle
         threads: step.cost().threads
         resources:
             **resources(step),

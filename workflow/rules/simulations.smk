@@ -130,10 +130,10 @@ for step in steps.named("simulate_alignments"):
             **step.outputs,
         log:
             step.log,
+        priority: 1  # gammaMap waits for it
         localrule: step.cost().is_local
         conda:
             ENVIRONMENT
-        priority: 1  # gammaMap waits for it
         threads: step.cost().threads
         resources:
             **resources(step),

@@ -108,7 +108,7 @@ def codons_figure(codons: pd.DataFrame) -> Figure:
     by_gene = codons.groupby(["gene", *PAIR], sort=False)
     top = by_gene["calls"].sum().nlargest(_TRACKS).index
     figure = Figure((9, 4))
-    left, right = figure.subfigures(1, 2, width_ratios=(2, 3))
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2, 3))[0]
     axes = left.subplots()
     axes.plot(
         codons["beb"], codons["p_positive"], ".", color=GREY, ms=2, alpha=0.4, rasterized=True
