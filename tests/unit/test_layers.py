@@ -19,7 +19,8 @@ LAYERS = [
     },
     {"population", "features", "orthologs"},
     {"mk", "codon", "gamma", "expression"},
-    {"evidence", "demo", "report", "config", "api", "cli", "__init__", "__main__"},
+    {"evidence"},
+    {"demo", "report", "config", "api", "check", "cli", "__init__", "__main__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 

@@ -12,7 +12,7 @@ from adaptrace.batching import balanced
 from adaptrace.codon.foregrounds import Design, SkipError, branches_of, design_of
 from adaptrace.codon.settings import Inputs, Settings
 from adaptrace.errors import UserError, examples, suggestion
-from adaptrace.formats.files import atomic, open_text
+from adaptrace.formats.files import atomic
 from adaptrace.formats.gene_files import (
     TREE_FILE,
     GeneFile,
@@ -21,7 +21,7 @@ from adaptrace.formats.gene_files import (
     is_archive,
     is_tree,
 )
-from adaptrace.formats.newick import one_tree
+from adaptrace.formats.newick import one_tree, tree_text
 from adaptrace.genetics.choices import named_choices
 from adaptrace.genetics.taxa import nodes_named, one_node_named
 from adaptrace.genetics.trees import Tree
@@ -49,7 +49,7 @@ class Gene:
 
 def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene]:
     """In the order of their names. Contents go to `spool`, so an archive is unpacked only once."""
-    trees = _tree_files(inputs.tree)
+    trees = tree_files(inputs.tree)
     files, spans, tree_sources = [], [], {tree.source for tree in trees}
     for file in gene_files(inputs.alignments):
         if not is_tree(file) and file.source not in tree_sources:
@@ -64,7 +64,7 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
     own_trees = _trees_of_genes(trees, names)
     designs: dict[str, Design | SkipError]
     if len(trees) == 1 and (len(names) == 1 or not own_trees):
-        designs = dict.fromkeys(names, _species_design(trees[0], settings))
+        designs = dict.fromkeys(names, species_design(trees[0], settings))
     else:
         designs = {name: _gene_design(own, settings) for name, own in own_trees.items()}
         _check_taxa([own for own in designs.values() if isinstance(own, Design)], settings)
@@ -83,10 +83,9 @@ def list_genes(inputs: Inputs, settings: Settings, spool: BinaryIO) -> list[Gene
     return [replace(gene, number=number) for number, gene in enumerate(genes)]
 
 
-def _tree_files(paths: list[Path]) -> list[GeneFile]:
+def tree_files(paths: list[Path]) -> list[GeneFile]:
     if len(paths) == 1 and not is_archive(paths[0]):
-        with open_text(paths[0]) as text:
-            return [GeneFile(gene_name(paths[0].name), str(paths[0]), text.read().encode())]
+        return [GeneFile(gene_name(paths[0].name), str(paths[0]), tree_text(paths[0]).encode())]
     if trees := [file for file in gene_files(paths) if is_tree(file)]:
         return trees
     raise UserError(f"There is no tree in {examples(paths, 3)}.\nGive trees in Newick.")
@@ -98,7 +97,7 @@ def _tree(file: GeneFile) -> Tree:
     return one_tree(file.content.decode("utf-8-sig", "replace"), file.source)
 
 
-def _species_design(file: GeneFile, settings: Settings) -> Design:
+def species_design(file: GeneFile, settings: Settings) -> Design:
     tree = _tree(file)
     try:
         design = design_of(tree, settings, file.source)
