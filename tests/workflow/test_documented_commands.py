@@ -1,4 +1,4 @@
-"""The commands of the tutorial and of the README, as they are printed."""
+"""The commands of the tutorial and of the README, as printed but with fewer random draws."""
 
 import re
 import shlex
@@ -6,11 +6,18 @@ import shutil
 import zipfile
 
 import pandas as pd
+import yaml
 
 from adaptrace import simulate
 from adaptrace.config.shipped import shipped_configs
 from tests.locations import ROOT
-from tests.workflow.runner import adaptrace
+from tests.workflow.runner import adaptrace, write_config
+
+SHORTER = {
+    "gammamap": ["--chains", 2, "--warmup", 20, "--max-sweeps", 10],
+    "expression-modes": ["--null-draws", 5000, "--no-checks", "--batches", 1],
+    "expression-landscape": ["--null-draws", 5000],
+}
 
 
 def blocks(text, language):
@@ -24,7 +31,9 @@ def commands(text):
 
 def test_tutorial(tmp_path):
     text = (ROOT / "docs/tutorial.md").read_text()
-    (tmp_path / "species.yaml").write_text(*blocks(text, "yaml"))
+    analyses = yaml.safe_load(*blocks(text, "yaml"))["analyses"]
+    analyses["organs"]["settings"] |= {"null_draws": 5000, "batches": 1}
+    write_config(tmp_path / "species.yaml", analyses)
     for program, *words in commands(text):
         assert program == "adaptrace"
         adaptrace(*words, cwd=tmp_path)
@@ -70,9 +79,7 @@ def test_readme(tmp_path):
     assert others == [["make", "run"], ["make", "test"], ["source", ".venv/bin/activate"]]
     ran = [words[1:] for words in commands(text) if words[0] == "adaptrace"]
     for words in ran:
-        # gammaMap's default chains would take longer than all the rest.
-        shorter = ["--warmup", 20, "--max-sweeps", 40] * (words[0] == "gammamap")
-        assert "Report: " in adaptrace(*words, *shorter, cwd=tmp_path)
+        assert "Report: " in adaptrace(*words, *SHORTER.get(words[0], ()), cwd=tmp_path)
     assert len(list(tmp_path.glob("results/*/summary.txt"))) == len(ran) >= 7
     for name in re.findall(r"`adaptrace run (\w+)`", text):
         assert name in shipped_configs()

@@ -67,7 +67,8 @@ def genes_figure(links: pd.DataFrame, shown: pd.DataFrame) -> Figure:
     height = -(-len(panels) // width)
     figure = Figure((max(2.9 * width, 5.8), 0.4 + 2.8 * height))
     for place, (row, genes) in enumerate(panels.items(), 1):
-        axes, link = figure.add_subplot(height, width, place), links.loc[row]
+        axes = figure.add_subplot(height, width, place, sharey=next(iter(figure.axes), None))
+        link = links.loc[row]
         kinds = genes["called_protein"] + 2 * genes["called_expression"]
         for kind, (label, colour, marker) in enumerate(
             [
