@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-deployment verify-kills fuzz lint generate verify verify-codons verify-expression verify-groups verify-gammamap verify-orthologs benchmark install
+.PHONY: run test test-deployment verify-kills fuzz lint generate verify verify-codons verify-expression verify-groups verify-gammamap verify-orthologs verify-evidence benchmark install
 
 run: $(READY)
 	$(BIN)/adaptrace run
@@ -48,6 +48,10 @@ verify-orthologs: $(READY)
 
 verify-kills: $(READY)
 	$(BIN)/python -m tests.verification.kill_trials $(ARGS)
+
+verify-evidence: $(READY)
+	$(BIN)/python -m tests.verification.evidence_levels tables
+	$(BIN)/python -m tests.verification.evidence_levels clades
 
 benchmark: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -7,13 +7,13 @@
 
 download: {mb: 500, local: true}  # compute nodes often have no network
 record: {mb: 500, seconds: 0.5, seconds_per_mb: 0.002, local: true}
-report: &trivial {mb: 500, seconds: 2, local: true}
+report: {mb: 2000, local: true}
 
 plan_sites: {mb: 2500, seconds: 2, seconds_per_mb: 0.02}
 count_sites: {mb: 1000, seconds: 2, seconds_per_mb: 0.02}
 gather_sites: {mb: 1000, seconds: 2, seconds_per_mb: 0.005}
 count_codons: {mb: 2500, seconds: 3, seconds_per_mb: 0.1}
-plot_sites: *trivial
+plot_sites: &trivial {mb: 500, seconds: 2, local: true}
 
 plan_orthologs: {mb: 4000, seconds: 2, seconds_per_mb: 0.05}
 align_orthologs: {mb: 2000, seconds: 2, seconds_per_mb: 1}
@@ -46,6 +46,9 @@ plot_expression: *figures
 compare_expression: *trivial
 fit_landscape: {mb_per_mb: 20, seconds_per_mb: 1.2}
 plot_landscape: *figures
+
+join_evidence: {mb: 2000, seconds: 3, seconds_per_mb: 0.05}
+plot_evidence: {mb: 1500, seconds: 6, local: true}
 
 simulate_clade: {mb: 2000, seconds: 3}
 simulate_databases: {mb: 2000}

@@ -73,7 +73,8 @@ def assert_found(problems, expected):
 
 @pytest.fixture
 def demo(study):
-    return with_files(DEMO, "demo_study", study)
+    borrowed = with_files(shipped_configs()["borrowed"], "demo_study", study)
+    return with_files(DEMO, "demo_study", study) | borrowed
 
 
 def test_a_sound_study_has_no_problems(tmp_path, demo):
@@ -97,8 +98,8 @@ def test_every_fault_is_listed_at_once(tmp_path, demo):
     demo["demo_sites"]["settings"] = {"samples": ["nobody"], "contigs": ["nowhere"]}
     spoil("demo", "features", "tau", "table", old=r"\n(?=\w)", new="\nx")
     demo["demo"]["inputs"]["features"]["expression"]["column"] = "expresion"
-    spoil("demo_features", "features", "conservation", "track", old=rows, new="s_")
-    demo["demo_features"]["inputs"]["features"]["metabolic"]["sets"] = ["metabolizm"]
+    spoil("borrowed", "features", "conservation", "track", old=rows, new="s_")
+    demo["borrowed"]["inputs"]["features"]["metabolic"]["sets"] = ["metabolizm"]
     spoil("demo_codons", "tree", old=r"(?<=[(,])(?=\w)", new="x")
     spoil("demo_expression", "tree", old=r"(?<=[(,])(?=\w)", new="x")
     demo["demo_expression"]["settings"]["regimes"] = ["dodo"]
@@ -114,7 +115,7 @@ def test_every_fault_is_listed_at_once(tmp_path, demo):
             "`contigs` names 'nowhere'",
         ],
         "demo": ["Only 0 of 200 genes .* 'tau'", "no column 'expresion'.*'expression'"],
-        "demo_features": ["bedGraph is for another assembly", "no set 'metabolizm'"],
+        "borrowed": ["bedGraph is for another assembly", "no set 'metabolizm'"],
         "demo_codons": ["skipped as unmatched_names"],
         "demo_expression": ["no tip of the tree is in the columns", "'dodo', which is not a tip"],
         "demo_landscape": ["Use the same kind of id"],

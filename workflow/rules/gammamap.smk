@@ -10,6 +10,7 @@ for step in steps.named("sample_gammamap"):
             **step.outputs,
         log:
             step.log,
+        priority: 1  # a long job that starts last leaves the other cores idle
         localrule: step.cost().is_local
         conda:
             ENVIRONMENT

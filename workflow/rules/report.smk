@@ -23,7 +23,7 @@ for step in steps.named("record"):
 
 
 rule report:
-    """Put all summaries and figures on one page."""
+    """Put the findings, figures, tables and methods of all analyses on one page."""
     input:
         **steps.report.inputs,
     output:

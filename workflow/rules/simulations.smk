@@ -130,6 +130,7 @@ for step in steps.named("simulate_alignments"):
             **step.outputs,
         log:
             step.log,
+        priority: 1  # gammaMap waits for it
         localrule: step.cost().is_local
         conda:
             ENVIRONMENT

@@ -75,7 +75,9 @@ _FURTHER_MB: dict[str, Callable[[Analysis], int]] = {
     "fit_mk": _site_features_mb,
     "predict_mk": _site_features_mb,
 }
-_THREADS: dict[str, Callable[[Any], int]] = {"sample_gammamap": lambda settings: settings.chains}
+_THREADS: dict[str, Callable[[Any], int]] = {
+    "sample_gammamap": lambda settings: settings.threads or settings.chains
+}
 # How many times the declared time a step takes, given its settings. It is 1 for the default ones.
 _EFFORT: dict[str, Callable[[Any], float]] = {
     "fit_branch_site": codon.effort,
@@ -85,7 +87,7 @@ _EFFORT: dict[str, Callable[[Any], float]] = {
     "simulate_clade": lambda settings: settings.genes * settings.samples / (1200 * 18),
     "simulate_bird": lambda settings: settings.genes * settings.samples / (1200 * 18),
     "simulate_databases": lambda settings: settings.annotated / 1200,
-    "simulate_alignments": lambda settings: settings.alignments / 60,
+    "simulate_alignments": lambda settings: settings.alignments / 100,
     "simulate_fish": lambda settings: settings.orthogroups / 200,
     "simulate_gammamap": lambda settings: (
         settings.loci / 100 * (1 if settings.scenario in ("model", "no_adaptation") else 100)
