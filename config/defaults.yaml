@@ -336,6 +336,16 @@ steps:
         genes_figure: figures/genes.png
         genes_pdf: figures/genes.pdf
 
+  comparison:
+    compare_published:
+      inputs: [tables]
+      uses: [settings]
+      outputs:
+        comparison: comparison.tsv
+        summary: summary.txt
+        comparison_figure: figures/comparison.png
+        comparison_pdf: figures/comparison.pdf
+
   simulate:
     simulate_clade:
       design: clade

@@ -8,7 +8,7 @@ LAYERS = [
     {"batching", "errors", "settings", "jobs", "plotting", "formats", "genetics", "stats"},
     {"population", "features", "orthologs"},
     {"mk", "codon", "gamma", "expression"},
-    {"demo", "report", "config", "api", "cli", "__init__", "__main__"},
+    {"comparison", "demo", "report", "config", "api", "cli", "__init__", "__main__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 

@@ -14,6 +14,7 @@ from adaptrace.errors import UserError
 if TYPE_CHECKING:
     from adaptrace.api import (
         branch_site,
+        comparison,
         expression_landscape,
         expression_modes,
         gammamap,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "UserError",
     "branch_site",
+    "comparison",
     "expression_landscape",
     "expression_modes",
     "gammamap",

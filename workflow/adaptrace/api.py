@@ -21,6 +21,7 @@ from adaptrace.codon import experiments
 from adaptrace.codon.gather import Gathered
 from adaptrace.codon.genes import list_genes
 from adaptrace.codon.scan import scan_genes
+from adaptrace.comparison.table import compare
 from adaptrace.config.claims import claim, read_claims
 from adaptrace.config.document import defaults
 from adaptrace.config.methods import METHODS
@@ -278,6 +279,24 @@ def expression_landscape(*, seed: int | None = None, **arguments: object) -> Exp
         found = landscape.run(inputs, settings, _seed(seed))
     del found["shown"]
     return ExpressionLandscape(**found)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The result of `comparison`."""
+
+    comparison: pd.DataFrame
+    summary: str
+
+
+def comparison(**arguments: object) -> Comparison:
+    """Set a paper's published values beside ours, with a verdict on each.
+
+    >>> comparison(paper="zhang_2005",
+    ...            tables={"lysozyme": {"tests": scan.tests, "other_tests": scan.other_tests}})
+    """
+    with _prepared("comparison", arguments) as (inputs, settings):
+        return Comparison(**compare(inputs, settings))
 
 
 def simulate(

@@ -1,6 +1,7 @@
 """The `adaptrace` command: checks a configuration, then hands it to Snakemake."""
 
 import argparse
+import json
 import os
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from adaptrace.config.describe import Key, keys_of, starter
 from adaptrace.config.document import defaults, read_config
 from adaptrace.config.loading import load
 from adaptrace.config.methods import METHODS
+from adaptrace.config.papers import NAMES, NOT_AT_HAND, PAPERS, paper_configs
 from adaptrace.config.shipped import DEMO, SNAKEFILE, shipped_configs
 from adaptrace.errors import UserError, suggestion
 from adaptrace.formats.files import write_text
@@ -27,6 +29,7 @@ _TAKE_A_PATH = {"--configfile", "--profile", "--workflow-profile", "--mirror", "
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     config = _take_config(arguments) if arguments[:1] == ["run"] else None
+    papers = _take_papers(arguments) if arguments[:1] == ["reproduce"] else []
     parser = _parser()
     options, for_snakemake = parser.parse_known_args(arguments)
     try:
@@ -36,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _init(options.method, options.file)
         elif options.command == "run":
             _run(_find_config(config), options.mirror, for_snakemake)
+        elif options.command == "reproduce":
+            _reproduce(papers, options, for_snakemake)
         else:
             _shortcut(options.command.replace("-", "_"), options, for_snakemake)
     except (UserError, OSError) as error:
@@ -53,6 +58,16 @@ def _take_config(arguments: list[str]) -> str | None:
     return None
 
 
+def _take_papers(arguments: list[str]) -> list[str]:
+    """Remove the papers from the words after `reproduce`: those that come first, and known ones."""
+    places: list[int] = []
+    for place, (before, word) in enumerate(pairwise(arguments), 1):
+        is_leading = place == len(places) + 1 and not word.startswith("-")
+        if is_leading or (word in NAMES and before not in {*_TAKE_A_PATH, "--results"}):
+            places.append(place)
+    return [arguments.pop(place - taken) for taken, place in enumerate(places)]
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("adaptrace", description="Find natural selection in genomes.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
@@ -65,7 +80,23 @@ def _parser() -> argparse.ArgumentParser:
         f"file, or the name of one that ships with adaptrace: {', '.join(shipped_configs())}.",
         allow_abbrev=False,
     )
-    run.add_argument("--mirror", type=Path, metavar="DIR", help="find downloads here, by checksum")
+    reproduce = commands.add_parser(
+        "reproduce",
+        help="reproduce the papers, and compare with their published values",
+        usage="adaptrace reproduce [PAPER...] [--mirror DIR] [--full] [--results DIR] "
+        "[Snakemake options]",
+        description=f"Run these papers, or all five: {', '.join(PAPERS)}. These need files that "
+        f"you fetch by hand, and list them: {', '.join(NOT_AT_HAND)}.",
+        allow_abbrev=False,
+    )
+    for own in (run, reproduce):
+        own.add_argument(
+            "--mirror", type=Path, metavar="DIR", help="find downloads here, by checksum"
+        )
+    reproduce.add_argument("--full", action="store_true", help="simulate at the papers' sizes")
+    reproduce.add_argument(
+        "--results", default=defaults().results, metavar="DIR", help="default: %(default)s"
+    )
     init = commands.add_parser("init", help="write a commented configuration to start from")
     init.add_argument("method", type=lambda name: name.replace("-", "_"), choices=METHODS)
     init.add_argument("file", type=Path, nargs="?", help="default: METHOD.yaml")
@@ -164,6 +195,15 @@ def _run(file: Path, mirror: Path | None, for_snakemake: list[str]) -> NoReturn:
     _launch(file, overrides, for_snakemake)
 
 
+def _reproduce(names: list[str], options: argparse.Namespace, for_snakemake: list[str]) -> NoReturn:
+    _check_snakemake_options(for_snakemake, ["--mirror", "--full", "--results"])
+    include = paper_configs(names, options.full)
+    paths = {"results": options.results, "mirror": options.mirror}
+    overrides = {key: str(Path(path).absolute()) for key, path in paths.items() if path}
+    load(overrides | {"include": include})
+    _launch(None, overrides | {"include": json.dumps(include)}, for_snakemake)
+
+
 def _shortcut(method: str, options: argparse.Namespace, for_snakemake: list[str]) -> NoReturn:
     """The configuration is kept with the results, where `adaptrace run` can take it up again."""
     entry: dict[str, Any] = {"method": method, "inputs": {}, "settings": {}}
@@ -203,11 +243,20 @@ def _check_snakemake_options(words: list[str], own_flags: list[str]) -> None:
         raise UserError(f"There is no option {flags[0]}.\n{suggestion(flags[0], own_flags)}")
 
 
-def _launch(file: Path, overrides: dict[str, str], for_snakemake: list[str]) -> NoReturn:
-    command = [sys.executable, "-m", "snakemake", "--configfile", str(file.absolute())]
+def _launch(file: Path | None, overrides: dict[str, str], for_snakemake: list[str]) -> NoReturn:
+    command = [sys.executable, "-m", "snakemake"]
+    if file:
+        command += ["--configfile", str(file.absolute())]
     if not {*_PREVIEWS, "--verbose"}.intersection(for_snakemake):
         command += ["--quiet", "rules", "host"]
-    if overrides:
-        command += ["--config", *(f"{key}={value}" for key, value in overrides.items())]
+    if pairs := [f"{key}={value}" for key, value in overrides.items()]:
+        # Snakemake reads only the last --config, so ours join the user's.
+        if not {"--config", "-C"}.intersection(for_snakemake):
+            command += ["--config", *pairs]
+        for_snakemake = [
+            part
+            for word in for_snakemake
+            for part in ([word, *pairs] if word in ("--config", "-C") else [word])
+        ]
     command += ["--snakefile", str(SNAKEFILE), *for_snakemake]
     os.execv(sys.executable, command)

@@ -119,7 +119,12 @@ def _object(required: list[str], optional: list[str]) -> dict[str, Any]:
 
 
 _SOURCE = {
-    "anyOf": [{"type": "string"}, _object(["from"], ["output"]), _object(["url", "sha256"], [])]
+    "anyOf": [
+        {"type": "string"},
+        _object(["from"], ["output"]),
+        _object(["url", "sha256"], []),
+        _object(["dataset"], []),
+    ]
 }
 
 InputFile = Annotated[Path, BeforeValidator(_locate_one), WithJsonSchema(_SOURCE, "validation")]

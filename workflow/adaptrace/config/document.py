@@ -47,6 +47,8 @@ class Document(Section):
     """The seed of every random draw."""
     mirror: str | None = None
     """A folder in which inputs given by `url` are looked up by checksum, with no download."""
+    include: list[str] = []
+    """Shipped configurations to start from. `analyses` adds to theirs, or changes their keys."""
     analyses: Annotated[
         dict[Annotated[str, AfterValidator(_folder_name)], Entry], Field(min_length=1)
     ]
@@ -56,6 +58,10 @@ class Document(Section):
 class FromAnalysis(Section):
     analysis: str = Field(alias="from")
     output: str | None = None
+
+
+class FromDataset(Section):
+    dataset: str
 
 
 class Download(Section):

@@ -7,16 +7,19 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from adaptrace.config.datasets import check_files_at_hand, dataset_named
 from adaptrace.config.document import (
     Document,
     Download,
     Entry,
     FromAnalysis,
+    FromDataset,
     StepDeclaration,
     defaults,
     read_config,
 )
 from adaptrace.config.guards import check_ownership, check_paths
+from adaptrace.config.includes import with_includes
 from adaptrace.config.methods import METHODS
 from adaptrace.config.project import Analysis, Project
 from adaptrace.config.shipped import DEMO, is_shipped
@@ -42,15 +45,15 @@ def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
     source = file or "The configuration"
     folder = file.absolute().parent if file else Path.cwd()
     start = {"results": defaults().results, "seed": defaults().seed}
+    values = with_includes(values)
     if "analyses" not in values:
         start["analyses"] = read_config(DEMO)["analyses"]
     problems = Problems()
     document = problems.validate(Document, start | dict(values), "")
     problems.raise_any(source)
     assert document is not None
-    results = _absolute(
-        Path.cwd() if file and is_shipped(file) else folder, document.results
-    ).resolve()
+    home = Path.cwd() if file and is_shipped(file) else folder
+    results = _absolute(home, document.results).resolve()
     project = Project(
         results, document.seed, _absolute(folder, document.mirror) if document.mirror else None
     )
@@ -64,9 +67,9 @@ def load(values: Mapping[str, Any], file: Path | None = None) -> Project:
         if analysis := _declare(name, entry, project, problems):
             project.analyses[name] = analysis
     for name, entry in document.analyses.items():
-        _resolve_inputs(
-            name, entry, project, _Locator(project, name, folder, list(document.analyses)), problems
-        )
+        locate = _Locator(project, name, folder, home, list(document.analyses))
+        _resolve_inputs(name, entry, project, locate, problems)
+    check_files_at_hand(project, problems)
     _check_order(project, problems)
     _drop_unrequested(project, document)
     check_paths(project, problems)
@@ -122,26 +125,45 @@ class _Locator:
     project: Project
     name: str
     folder: Path
+    home: Path  # where the paths of data sets start
     names: list[str]
 
     def __call__(self, value: object, key: str) -> list[Path]:
         if not isinstance(value, dict):
-            files = [
-                _absolute(self.folder, path) for path in existing_files(value, self.folder, key)
-            ]
-            self.project.user_files.update(files)
-            return files
+            return self._own_files(value, self.folder, key)
         problems = Problems()
         model = Download if {"url", "sha256"} & set(value) else FromAnalysis
-        source = problems.validate(model, value, "")
+        source = problems.validate(FromDataset if "dataset" in value else model, value, "")
         if isinstance(source, Download):
-            name = PurePosixPath(unquote(urlsplit(source.url).path)).name.strip(".") or "download"
-            path = self.project.results / defaults().downloads / source.sha256[:16] / name
-            self.project.downloads[path] = source
-            return [path]
+            return [self._download(source)]
+        if isinstance(source, FromDataset):
+            return self._dataset(source.dataset, key)
         if isinstance(source, FromAnalysis):
             return [self._output(source, key)]
         raise ValueError(" ".join(problems.found))
+
+    def _own_files(self, value: object, folder: Path, key: str) -> list[Path]:
+        files = [_absolute(folder, path) for path in existing_files(value, folder, key)]
+        self.project.user_files.update(files)
+        return files
+
+    def _download(self, source: Download) -> Path:
+        name = PurePosixPath(unquote(urlsplit(source.url).path)).name.strip(".") or "download"
+        path = self.project.results / defaults().downloads / source.sha256[:16] / name
+        self.project.downloads[path] = source
+        return path
+
+    def _dataset(self, name: str, key: str) -> list[Path]:
+        dataset = dataset_named(name)
+        if analysis := self.project.analyses.get(self.name):
+            analysis.credits[name] = {"citation": dataset.citation, "licence": dataset.licence}
+        if dataset.path is None:
+            return [self._download(source) for source in dataset.downloads]
+        try:
+            return self._own_files(dataset.path, self.home, key)
+        except ValueError:
+            self.project.not_at_hand[self.home / dataset.path] = name
+            return [self.home / dataset.path]
 
     def _output(self, source: FromAnalysis, key: str) -> Path:
         if source.analysis not in self.names:

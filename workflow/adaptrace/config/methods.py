@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptrace.codon import settings as codon
+from adaptrace.comparison import settings as comparison
 from adaptrace.demo import settings as demo
 from adaptrace.expression import settings as expression
 from adaptrace.gamma import settings as gammamap
@@ -98,6 +99,12 @@ METHODS = {
         expression.LandscapeInputs,
         expression.LandscapeSettings,
         _EXPRESSION_STARTER,
+    ),
+    "comparison": Method(
+        "set a paper's published values beside ours, as `reproduce` does",
+        comparison.Inputs,
+        comparison.Settings,
+        {"paper": "zhang_2005"},
     ),
     "simulate": Method(
         "simulate a study with known truth, or run a paper's experiments",

@@ -21,6 +21,7 @@ class Analysis:
     outputs: dict[str, Path]
     inputs: Section = field(init=False)
     sources: set[str] = field(default_factory=set)  # the analyses that it reads from
+    credits: dict[str, dict[str, str]] = field(default_factory=dict)  # of its data sets
 
     @property
     def results(self) -> dict[str, Path]:
@@ -50,6 +51,7 @@ class Project:
     mirror: Path | None
     analyses: dict[str, Analysis] = field(default_factory=dict)
     downloads: dict[Path, Download] = field(default_factory=dict)
+    not_at_hand: dict[Path, str] = field(default_factory=dict)  # the data set that belongs there
     user_files: set[Path] = field(default_factory=set)
 
     @property

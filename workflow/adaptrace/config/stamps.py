@@ -7,11 +7,12 @@ import time
 from functools import cache
 from pathlib import Path
 
-from adaptrace.config.shipped import PACKAGE, SCRIPTS
+from adaptrace.config.shipped import PACKAGE, RESOURCES, SCRIPTS
 from adaptrace.formats.files import write_text
 
 _IMPORT = re.compile(r"^\s*from (adaptrace[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _TEMPLATE = re.compile(r'"(\w+\.jinja)"')
+_RESOURCE = re.compile(r'RESOURCES / "([\w.]+)"')
 
 
 @cache
@@ -24,6 +25,7 @@ def _imports(path: Path) -> list[Path]:
             *(base / f"{name}.py" for name in re.findall(r"\w+", names)),
         ]
     found += [path.with_name(name) for name in _TEMPLATE.findall(text)]
+    found += [RESOURCES / name for name in _RESOURCE.findall(text)]
     return [file for file in found if file.is_file()]
 
 

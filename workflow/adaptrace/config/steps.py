@@ -168,6 +168,8 @@ class Steps:
             "seed": self.project.seed,
         }
         params |= {key: available[key] for key in declared.uses}
+        if name == "record" and analysis.credits:
+            params["datasets"] = analysis.credits
         inputs: Paths = {key: located(key) for key in declared.needs}
         outputs: Paths = {key: located(key) for key in declared.outputs}
         # A file can be replaced by an older one, which a comparison of times would miss.
