@@ -12,6 +12,7 @@ analyses:
       pseudocount: 1.0e-9
       min_expression: 1
 
+  # The paper has one data set.
   landscape_simulations:
     method: simulate
     settings: {replicates: 20}

@@ -28,6 +28,11 @@ analyses:
       regimes: {grimshawi: dgri}
     settings: *preprint
 
+  # The paper has one data set for each choice of parameters.
+  modes_simulations:
+    method: simulate
+    settings: {replicates: 1}
+
   pal_2020:
     method: comparison
     inputs:

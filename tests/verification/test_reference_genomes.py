@@ -8,6 +8,7 @@ from Bio import SeqIO
 
 import adaptrace
 from adaptrace import UserError
+from adaptrace.config.datasets import registry
 from adaptrace.config.document import read_config
 from adaptrace.features.settings import FeatureSource
 from adaptrace.features.sites import site_feature
@@ -268,7 +269,9 @@ def test_the_human_example_rebuilds_the_prepared_table_and_its_fit():
     def located(value):
         if not isinstance(value, dict):
             return value
-        return by_checksum.get(value.get("sha256")) or {k: located(v) for k, v in value.items()}
+        if "dataset" in value:
+            return by_checksum[registry()[value["dataset"]].downloads[0].sha256]
+        return {key: located(item) for key, item in value.items()}
 
     inputs = located(
         read_config(ROOT / "config/examples/human.yaml")["analyses"]["human"]["inputs"]

@@ -10,8 +10,10 @@ import yaml
 from adaptrace import UserError
 from adaptrace.config.describe import generated_files, starter
 from adaptrace.config.document import defaults, read_config
+from adaptrace.config.includes import with_includes
 from adaptrace.config.loading import load
 from adaptrace.config.methods import METHODS
+from adaptrace.config.papers import NOT_AT_HAND
 from adaptrace.config.shipped import DEMO, SCRIPTS, shipped_configs
 from tests.locations import ROOT
 from tests.workflow.runner import adaptrace, snakemake, write_config
@@ -157,10 +159,11 @@ def test_init_never_overwrites(tmp_path):
 
 @pytest.mark.parametrize("path", [DEMO, *shipped_configs().values()], ids=lambda path: path.stem)
 def test_shipped_configurations_meet_the_models_and_the_schema(path):
-    values = read_config(path)
-    assert list(load(values, path).analyses) == list(values["analyses"])
+    values = with_includes(read_config(path))
+    if path.stem not in NOT_AT_HAND:  # those are run on simulated files
+        assert list(load(read_config(path), path).analyses) == list(values["analyses"])
     schema = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text())
-    jsonschema.validate(values, schema)
+    jsonschema.validate(read_config(path), schema)
     next(iter(values["analyses"].values()))["settings"] = {"misspelt": 1}
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(values, schema)

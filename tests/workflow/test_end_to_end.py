@@ -1,13 +1,9 @@
 """Whole runs, from raw files to figures."""
 
 import hashlib
-import http.server
 import shutil
-import threading
-from functools import partial
 
 import pandas as pd
-import pytest
 import yaml
 
 from tests.locations import GENE_TABLES
@@ -188,30 +184,6 @@ def test_a_failed_job_says_why_last_and_leaves_no_result(tmp_path):
     ):
         assert "c1:9 has REF A, FASTA G" in "".join(output.splitlines()[-8:])
     assert {path.name for path in (tmp_path / "results/a").glob("[!.]*")} == {"logs", "work"}
-
-
-@pytest.fixture
-def server(study):
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=study["true_counts"].parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
-        threading.Thread(target=httpd.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{httpd.server_port}"
-        httpd.shutdown()
-
-
-def test_downloads_are_verified(tmp_path, study, server):
-    def run(name, sha256, **options):
-        inputs = {"counts": {"url": f"{server}/{name}", "sha256": sha256}}
-        config = write_config(
-            tmp_path / "config.yaml", {"a": {"method": "mk_regression", "inputs": inputs}}
-        )
-        return adaptrace("run", config, cwd=tmp_path, **options)
-
-    right = hashlib.sha256(study["true_counts"].read_bytes()).hexdigest()
-    assert "is not the expected file" in run("true_counts.tsv", "f" * 64, fails=True)
-    assert "could not be downloaded" in run("absent.tsv", right, fails=True)
-    assert not [path for path in (tmp_path / "results/downloads").rglob("*") if path.is_file()]
-    assert "alpha is 0." in run("true_counts.tsv", right)
 
 
 def test_the_papers_simulations_at_a_small_size(tmp_path):

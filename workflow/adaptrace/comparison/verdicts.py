@@ -1,4 +1,4 @@
-"""The rules by which an estimate agrees with a published value. They are the same for all papers."""
+"""The rules by which an estimate agrees with a published value, in all papers alike."""
 
 import math
 
