@@ -14,7 +14,9 @@ import yaml
 
 from adaptrace import UserError
 from adaptrace.config.datasets import registry
+from adaptrace.config.includes import with_includes
 from adaptrace.config.loading import load
+from adaptrace.config.papers import NOT_AT_HAND
 from adaptrace.config.shipped import RESOURCES, shipped_configs
 from adaptrace.formats.downloads import RETRIES, download
 from tests.locations import ROOT
@@ -126,6 +128,13 @@ def test_each_address_stands_once_is_pinned_and_is_used():
     texts = "".join(path.read_text() for path in shipped_configs().values())
     assert "sha256" not in texts
     assert set(re.findall(r"\{dataset: (\w+)\}", texts)) == set(registry())
+
+
+@pytest.mark.parametrize("name", sorted(set(shipped_configs()) - set(NOT_AT_HAND)))
+def test_every_input_takes_a_data_set_for_files(name):
+    entries = with_includes({"include": [name]})["analyses"]
+    for own in load({"include": [name]}).analyses.values():
+        assert set(own.credits) == set(re.findall(r"'dataset': '(\w+)'", str(entries[own.name])))
 
 
 def test_the_registry_agrees_with_the_record_of_the_sources(shared):

@@ -17,6 +17,7 @@ from pydantic import (
 from adaptrace.errors import examples
 
 CLAIMS_FILE = ".outputs.json"  # in each folder of results
+SOURCE_KEYS = {"from", "dataset", "url"}  # an input with one of these is a file from elsewhere
 
 
 class Section(BaseModel):

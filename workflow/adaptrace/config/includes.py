@@ -6,8 +6,7 @@ from typing import Any
 from adaptrace.config.document import read_config
 from adaptrace.config.shipped import shipped_configs
 from adaptrace.errors import UserError, suggestion
-
-_SOURCE_KEYS = {"from", "dataset", "url"}
+from adaptrace.settings import SOURCE_KEYS
 
 
 def with_includes(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,6 +31,6 @@ def _overlaid(below: object, above: object) -> object:
     """Key by key, except that a new source of a file replaces the old one whole."""
     if above is None and isinstance(below, dict):
         return below
-    if isinstance(below, dict) and isinstance(above, dict) and not _SOURCE_KEYS & set(above):
+    if isinstance(below, dict) and isinstance(above, dict) and not SOURCE_KEYS & set(above):
         return below | {key: _overlaid(below.get(key), value) for key, value in above.items()}
     return above

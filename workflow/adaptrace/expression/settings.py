@@ -7,14 +7,22 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, model_validator
 
 from adaptrace.genetics.choices import BranchChoices, choice_entries
-from adaptrace.settings import InputFile, InputFiles, Names, Section, in_any_case, locate_all
+from adaptrace.settings import (
+    SOURCE_KEYS,
+    InputFile,
+    InputFiles,
+    Names,
+    Section,
+    in_any_case,
+    locate_all,
+)
 
 Scale = Literal["none", "log2", "counts"]
 
 
 def _files_or_choices(value: object, info: ValidationInfo) -> list[Any] | None:
     first = value[0] if isinstance(value, list | tuple) and value else value
-    is_source = isinstance(first, dict) and bool({"from", "url"} & first.keys())
+    is_source = isinstance(first, dict) and bool(SOURCE_KEYS & first.keys())
     is_text = isinstance(first, str) and (first.casefold() == "each" or first[:1] in "{[")
     if first is None or is_text or (isinstance(first, dict | list) and not is_source):
         return choice_entries(value)
