@@ -49,6 +49,7 @@ plot_landscape: *figures
 
 join_evidence: {mb: 2000, seconds: 3, seconds_per_mb: 0.05}
 plot_evidence: {mb: 1500, seconds: 6, local: true}
+compare_published: *figures
 
 simulate_clade: {mb: 2000, seconds: 3}
 simulate_databases: {mb: 2000}

@@ -358,6 +358,16 @@ steps:
         codons_figure: figures/codons.png
         codons_pdf: figures/codons.pdf
 
+  comparison:
+    compare_published:
+      inputs: [tables]
+      uses: [settings]
+      outputs:
+        comparison: comparison.tsv
+        summary: summary.txt
+        comparison_figure: figures/comparison.png
+        comparison_pdf: figures/comparison.pdf
+
   simulate:
     simulate_clade:
       design: clade

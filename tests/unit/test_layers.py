@@ -19,7 +19,7 @@ LAYERS = [
     },
     {"population", "features", "orthologs"},
     {"mk", "codon", "gamma", "expression"},
-    {"evidence"},
+    {"evidence", "comparison"},
     {"demo", "report", "config", "api", "check", "cli", "__init__", "__main__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

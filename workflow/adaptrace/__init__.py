@@ -14,6 +14,7 @@ from adaptrace.errors import UserError
 if TYPE_CHECKING:
     from adaptrace.api import (
         branch_site,
+        comparison,
         evidence,
         expression_landscape,
         expression_modes,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "UserError",
     "branch_site",
+    "comparison",
     "evidence",
     "expression_landscape",
     "expression_modes",

@@ -17,6 +17,7 @@ from pydantic import (
 from adaptrace.errors import examples
 
 CLAIMS_FILE = ".outputs.json"  # in each folder of results
+SOURCE_KEYS = {"from", "dataset", "url"}  # an input with one of these is a file from elsewhere
 
 
 class Section(BaseModel):
@@ -119,7 +120,12 @@ def _object(required: list[str], optional: list[str]) -> dict[str, Any]:
 
 
 _SOURCE = {
-    "anyOf": [{"type": "string"}, _object(["from"], ["output"]), _object(["url", "sha256"], [])]
+    "anyOf": [
+        {"type": "string"},
+        _object(["from"], ["output"]),
+        _object(["url", "sha256"], []),
+        _object(["dataset"], []),
+    ]
 }
 
 InputFile = Annotated[Path, BeforeValidator(_locate_one), WithJsonSchema(_SOURCE, "validation")]

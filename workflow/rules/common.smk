@@ -33,10 +33,6 @@ def resources(step):
     }
 
 
-def memory(base_mb, step=None, per_input_mb=0):
-    return lambda wildcards, attempt: base_mb * attempt
-
-
 def shown(step):
     """A step's outputs, with its figures marked for `snakemake --report`."""
     guide, outputs = guide_of(step.params["step"]["method"]), dict(step.outputs)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptrace.codon import settings as codon
+from adaptrace.comparison import settings as comparison
 from adaptrace.demo import settings as demo
 from adaptrace.evidence import settings as evidence
 from adaptrace.expression import settings as expression
@@ -105,6 +106,12 @@ METHODS = {
         evidence.Inputs,
         evidence.Settings,
         {"analyses": ["results/branch_site", "results/expression_modes"]},
+    ),
+    "comparison": Method(
+        "set a paper's published values beside ours, as `reproduce` does",
+        comparison.Inputs,
+        comparison.Settings,
+        {"paper": "zhang_2005"},
     ),
     "simulate": Method(
         "simulate a study with known truth, or run a paper's experiments",

@@ -306,6 +306,17 @@ evidence:
       - The probability of positive selection at each codon, by the branch-site test and by gammaMap. Both may read
         the same substitutions, so their agreement is no independent proof.
 
+comparison:
+  label: Comparison with the paper
+  methods: >
+    The published values of {{ paper }} were set beside ours, which were computed under the paper's own rules.
+  tables:
+    comparison: {title: Published values and ours}
+  figures:
+    comparison:
+      - Published values and ours
+      - Each value of the paper beside ours, with the verdict.
+
 simulate:
   label: Simulation
   methods: >
