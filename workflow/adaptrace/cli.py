@@ -12,11 +12,12 @@ from typing import Any, NoReturn
 
 import yaml
 
+from adaptrace.comparison.settings import PAPERS
 from adaptrace.config.describe import Key, keys_of, starter
 from adaptrace.config.document import defaults, read_config
 from adaptrace.config.loading import load
 from adaptrace.config.methods import METHODS
-from adaptrace.config.papers import NAMES, NOT_AT_HAND, PAPERS, paper_configs
+from adaptrace.config.papers import NAMES, NOT_AT_HAND, paper_configs
 from adaptrace.config.shipped import DEMO, PROFILES, SNAKEFILE, shipped_configs
 from adaptrace.errors import UserError, suggestion
 from adaptrace.formats.files import write_text

@@ -27,7 +27,8 @@ class Estimate(NamedTuple):
     @classmethod
     def of_share(cls, outcomes: pd.Series) -> "Estimate":
         test = stats.binomtest(int(outcomes.sum()), len(outcomes))
-        return cls(test.statistic, *test.proportion_ci(), trials=len(outcomes))
+        low, high = test.proportion_ci()
+        return cls(test.statistic, low, high, trials=len(outcomes))
 
     @classmethod
     def of_mean(cls, values: pd.Series) -> "Estimate":

@@ -18,7 +18,7 @@ def _unfiltered(results: Results) -> Iterator[Measure]:
         ("constrained_calls", "q_constrained_chi2", "q_constrained"),
         ("adaptive_calls", "p_adaptive_chi2", "q_adaptive"),
     ):
-        yield Measure(key, *(_calls(genes, column) for column in (published, default)))
+        yield Measure(key, _calls(genes, published), _calls(genes, default))
 
 
 def _calls(genes: pd.DataFrame, column: str) -> Estimate:

@@ -228,7 +228,7 @@ def _own_words(files: list[_File]) -> dict[frozenset[int], set[str]]:
     for lineages in {file.lineages for file in files}:
         joined = lineages.union(*(group for group in groups if group & lineages))
         groups = [*(group for group in groups if not group & lineages), joined]
-    tags = {}
+    tags: dict[frozenset[int], set[str]] = {}
     for group in groups if len(groups) > 1 else ():
         own = [file for file in files if file.lineages <= group]
         others = (_words(file.name) for file in files if not file.lineages <= group)

@@ -68,7 +68,7 @@ def _is_inbred(table: pd.DataFrame) -> bool:
     seen, expected = table[["heterozygotes", "expected_heterozygotes"]].sum()
     if expected >= _FEWEST_EXPECTED:
         return bool(seen < _INBRED * expected)
-    return (
+    return bool(
         all(np.diff(places).all() for places in table["place"])
         and sum(np.count_nonzero(copies > 1) for copies in table["copies"]) >= _FEWEST_CODONS
     )
@@ -78,7 +78,7 @@ def _halved(counts: Counts, rng: np.random.Generator) -> Counts:
     """The odd copies of a codon's alleles pair up, and either one of a pair stays."""
     totals = counts.cumsum(axis=1, dtype=np.int64)
     up = rng.integers(2, size=(len(counts), 1)) | totals[:, -1:] % 2
-    return np.diff((totals + up) // 2, axis=1, prepend=0).astype(np.uint16)
+    return np.asarray(np.diff((totals + up) // 2, axis=1, prepend=0), np.uint16)
 
 
 def _locus(
