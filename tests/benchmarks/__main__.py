@@ -18,6 +18,7 @@ from tests.benchmarks.jobs import best_lnl, make, totals
 from tests.benchmarks.lifting import dbnsfp, lifted_study, lifting
 from tests.benchmarks.measure import ADAPTRACE, flags, show
 from tests.benchmarks.orthologs import orthologs
+from tests.benchmarks.stages import CASES, INTERFACES, SIZES, stages
 from tests.locations import GENE_TABLES, MTB, SHARED
 
 
@@ -115,6 +116,7 @@ def scale(options, folder):
 
 def main():
     functions = (
+        stages,
         mk_regression,
         counting,
         scale,
@@ -145,6 +147,10 @@ def main():
     parser.add_argument("--gcat", default=shutil.which("gcat"), metavar="PATH", help="gammaMap")
     parser.add_argument("--sites", type=int, default=10_000_000)
     parser.add_argument("--genes", type=int, default=23_500, help="of the largest genome")
+    for name, choices in (("methods", SIZES), ("cases", CASES), ("interfaces", INTERFACES)):
+        parser.add_argument(
+            f"--{name}", nargs="+", choices=choices, default=list(choices), help="of `stages`"
+        )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work here, and keep the files")
     options = parser.parse_args()

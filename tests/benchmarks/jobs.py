@@ -14,6 +14,10 @@ def make(name, *arguments, module="inputs"):
     return elsewhere(_make, module, name, *arguments)
 
 
+def nothing(_result):
+    return None
+
+
 def best_lnl(result):
     return result.fits["lnL"].iloc[0]
 

@@ -1,5 +1,6 @@
 """CPU time and peak memory of a command, or of a function in a warm process, on one thread."""
 
+import json
 import multiprocessing
 import os
 import resource
@@ -43,7 +44,7 @@ def elsewhere(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def command(words, folder, limit=None):
+def command(words, folder, limit=None, env=None):
     """The peak is that of all the command's processes together. Also returns what it printed.
 
     A command that runs for more than `limit` seconds is stopped, and gives None for both.
@@ -53,7 +54,7 @@ def command(words, folder, limit=None):
         process = psutil.Popen(
             list(map(str, words)),
             cwd=folder,
-            env=os.environ | ONE_THREAD,
+            env=os.environ | ONE_THREAD | (env or {}),
             stdout=output,
             stderr=subprocess.STDOUT,
         )
@@ -85,11 +86,14 @@ def _warm_calls(name, arguments, repeats, reader):
         after = resource.getrusage(resource.RUSAGE_SELF)
         user, system = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
         costs.append(Cost(user, system, time.perf_counter() - start, after.ru_maxrss / 1e3))
-    return median(costs[1:]), answer
+    return median(costs[1:] or costs), answer
 
 
 def function(name, arguments, reader, repeats=3):
-    """The median of calls after a first one, and what `reader` takes from the result."""
+    """The median of calls after a first one, and what `reader` takes from the result.
+
+    With no repeats, it is the first call.
+    """
     return elsewhere(_warm_calls, name, arguments, repeats, reader)
 
 
@@ -98,9 +102,15 @@ def show(label, cost, note=""):
 
 
 def flags(arguments):
-    return [
-        word for key, value in arguments.items() for word in (f"--{key.replace('_', '-')}", value)
-    ]
+    words = []
+    for key, value in arguments.items():
+        if isinstance(value, dict):
+            value = [
+                f"{name}={json.dumps(own) if isinstance(own, dict) else own}"
+                for name, own in value.items()
+            ]
+        words += [f"--{key.replace('_', '-')}", *(value if isinstance(value, list) else [value])]
+    return words
 
 
 def median(costs):

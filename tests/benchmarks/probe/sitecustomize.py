@@ -1,0 +1,61 @@
+"""With this folder on PYTHONPATH, each process adds its CPU time by stage to $STAGES_FILE."""
+
+import atexit
+import json
+import os
+import re
+import resource
+import sys
+import threading
+import time
+from collections import Counter
+from functools import cache
+
+# The first that matches any frame of the stack, as FILE:FUNCTION, names the stage.
+STAGES = {
+    "start-up": r"^<frozen importlib",
+    "kernels": r"numba/core/(dispatcher|caching)\.py",
+    "report": r"adaptrace/report/",
+    "plotting": r"plots\.py|plotting\.py",
+    "resampling": r"stats/resampling\.py|expression/(null|power|species_error)\.py",
+    "writing": r"formats/\w+\.py:_?(write|format|atomic)|pyarrow/parquet/core\.py:write",
+    "reading": r"adaptrace/formats/",
+    "fitting": r"adaptrace/|/scripts/",
+}
+spent, sampled_until = Counter(), 0.0
+
+
+@cache
+def rank(code):
+    place = f"{code.co_filename}:{code.co_name}"
+    matches = (number for number, own in enumerate(STAGES.values()) if re.search(own, place))
+    return next(matches, len(STAGES))
+
+
+def sample():
+    """A kernel holds the interpreter's lock, so its time goes to the frame that called it."""
+    global sampled_until
+    main = threading.main_thread().ident
+    while frame := sys._current_frames().get(main):
+        best = len(STAGES)
+        while frame:
+            best, frame = min(best, rank(frame.f_code)), frame.f_back
+        now = time.process_time()
+        spent[[*STAGES, "start-up"][best]] += now - sampled_until
+        sampled_until = now
+        time.sleep(0.01)
+
+
+def write():
+    script = re.fullmatch(r".*\.(\w+)\.py", sys.argv[0])
+    record = {
+        "step": script[1] if script else "Snakemake",
+        "stages": dict(spent) if script else {"Snakemake": time.process_time()},
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+    }
+    with open(os.environ["STAGES_FILE"], "a") as file:  # noqa: PTH123 - pathlib would add start-up
+        print(json.dumps(record), file=file)
+
+
+threading.Thread(target=sample, daemon=True).start()
+atexit.register(write)
