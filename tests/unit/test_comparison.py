@@ -135,3 +135,12 @@ def test_the_papers_rule_is_judged_and_the_default_is_shown_beside_it():
 
 def test_a_changed_published_value_reruns_the_comparison():
     assert "published.tsv" in {path.name for path in code_files("compare_published")}
+
+
+def test_organs_whose_p_values_tie_are_ranked_by_their_counts():
+    overlaps = pd.DataFrame({"organ": ["TX", "HD"], "n_both": [900, 950], "p_value": 1e-300})
+    overlaps = overlaps.assign(test="adaptive", n_genes=6000, n_male=1200, n_female=1200)
+    tables = {"fly_grimshawi": {"sex_overlaps": overlaps.assign(expected=240)}}
+    table = adaptrace.comparison(paper="pal_2020", tables=tables).comparison.set_index("id")
+    assert table.loc["top_organ", "ours"] == "head"
+    assert table.loc["thorax_overlap", "estimate"] == 660

@@ -112,3 +112,7 @@ def test_the_papers_simulations_run_to_figures(tmp_path):
     }
     assert "stand-ins" in output
     assert len(list((tmp_path / "results/simulate/figures").iterdir())) == 4
+    tables = {key: tmp_path / f"results/simulate/{key}.tsv" for key in ("replicates", "site_calls")}
+    assert set(table(tables["replicates"])["branch"]) == {"central", "inner", "tip"}
+    found = package.comparison(paper="zhang_2005", tables={"branch_site_simulations": tables})
+    assert found.comparison.query("evidence == 'simulation'")["estimate"].count() == 25

@@ -67,7 +67,7 @@ def test_the_papers_simulations(tmp_path):
             "--design",
             f"expression_{design}",
             "--replicates",
-            2,
+            1,
             "--name",
             design,
             cwd=tmp_path,

@@ -28,7 +28,8 @@ SCHEMES = {
 _NULL_SHARES = {"M1a": (0.7, 0.0), "A_null": (0.75, 0.2)}  # as in `models`
 _NULL_OMEGA0 = 0.2
 _NULL_REPLICATES = 5  # times as many as the other experiments have
-_TESTS = (lrt.TEST_2, lrt.TEST_1, lrt.BRANCH_TEST)
+# By the column of the statistic. `branch` is the place of the foreground.
+_TESTS = {"test_2": lrt.TEST_2, "test_1": lrt.TEST_1, "branch_test": lrt.BRANCH_TEST}
 _CUTOFFS = (0.9, 0.95)
 
 log = logging.getLogger(__name__)
@@ -92,8 +93,8 @@ def run_experiment(number: int, replicates: int, seed: int) -> pd.DataFrame:
             **design._asdict(),
             "replicate": replicate,
         }
-        for test in _TESTS:
-            row[test.name], row[f"p_{test.name}"] = test.outcome(
+        for column, test in _TESTS.items():
+            row[column], row[f"p_{test.name}"] = test.outcome(
                 search.fit(test.null, foreground), search.fit(test.alt, foreground)
             )
         likelihood, alt = search.likelihood(foreground), search.fit(models.A_ALT, foreground)
@@ -118,7 +119,7 @@ def run_experiment(number: int, replicates: int, seed: int) -> pd.DataFrame:
 def _rates(number: int, own: pd.DataFrame) -> dict[str, object]:
     design = EXPERIMENTS[number - 1]
     values = {"experiment": number, **design._asdict(), "replicates": len(own)}
-    for test in _TESTS:
+    for test in _TESTS.values():
         values[f"rejected_{test.name}"] = (own[f"p_{test.name}"] < 0.05).mean()
     # A null experiment calibrates the test whose null model made its data.
     if design.kind == "calibration":

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator
 
 import pandas as pd
+from scipy.stats import hypergeom
 
 from adaptrace.comparison.measures import OWN_DATA, SIMULATION, Estimate, Measure, Results, Source
 
 _LEVEL = 0.05
+_ORGANS = {"AC": "abdomen", "GO": "gonads", "HD": "head", "TX": "thorax", "VS": "viscera"}
 _DEFAULTS = "fly_modes"
 _HEADS = "constrained only in FemaleHead; MaleHead"
 
@@ -42,7 +44,8 @@ def _filtered(results: Results) -> Iterator[Measure]:
 
 
 def _overlaps(results: Results) -> Iterator[Measure]:
-    largest, enriched = results["overlaps"].iloc[0], results["enrichment"]
+    largest = results["overlaps"].query("n_conditions > 1").iloc[0]
+    enriched = results["enrichment"]
     yield Measure("largest_overlap", Estimate(float(largest["n_conditions"])))
     shared = enriched[enriched["group"] == f"constrained only in {largest['conditions']}"]
     best = shared.sort_values("p_value", kind="stable")[["set", "description"]]
@@ -66,10 +69,15 @@ def _plateaus(fits: pd.DataFrame) -> Iterator[Measure]:
 
 
 def _grimshawi(results: Results) -> Iterator[Measure]:
-    organs = results["sex_overlaps"].query("test == 'adaptive'").set_index("organ")
+    organs = results["sex_overlaps"].query("test == 'adaptive'")
+    organs = organs.set_index(organs["organ"].replace(_ORGANS))
     yield Measure("shared_organs", Estimate(float((organs["p_value"] < _LEVEL).sum())))
-    yield Measure("top_organ", Estimate(organs["p_value"].idxmin()))
-    thorax = organs.rename(index=str.casefold).loc["thorax"]
+    # The table's p-values stop at 1e-300, where several organs tie.
+    log_p = hypergeom.logsf(
+        organs["n_both"] - 1, organs["n_genes"], organs["n_male"], organs["n_female"]
+    )
+    yield Measure("top_organ", Estimate(organs.index[log_p.argmin()]))
+    thorax = organs.loc["thorax"]
     excess = thorax["n_both"] - thorax["expected"]
     yield Measure("thorax_overlap", Estimate(excess, p_value=thorax["p_value"]))
 
