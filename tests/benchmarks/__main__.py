@@ -114,9 +114,14 @@ def scale(options, folder):
         show(f"{sites / 1e6:.1f}M sites, {records / 1e6:.1f}M SNPs", cost)
 
 
+def kernels(options, folder):
+    make("measure_kernels", folder, options.seed, module="kernels")
+
+
 def main():
     functions = (
         stages,
+        kernels,
         mk_regression,
         counting,
         scale,
