@@ -1,8 +1,8 @@
 """The `adaptrace` command: checks a configuration, then hands it to Snakemake."""
 
 import argparse
+import gc
 import json
-import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -29,6 +29,7 @@ _TAKE_A_PATH = {"--configfile", "--profile", "--workflow-profile", "--mirror", "
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.disable()  # until Snakemake starts: searching new modules for garbage is slow
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     config = _take_config(arguments) if arguments[:1] == ["run"] else None
     papers = _take_papers(arguments) if arguments[:1] == ["reproduce"] else []
@@ -203,6 +204,7 @@ def _read_analyses(file: Path) -> dict[str, Any]:
 def _check(file: Path) -> NoReturn:
     from adaptrace.check.project import check  # noqa: PLC0415 - slow to import
 
+    gc.enable()
     sys.exit(bool(check(_read_analyses(file), file, lambda line: print(line, flush=True))))
 
 
@@ -280,7 +282,7 @@ def _with_shipped_profiles(words: list[str]) -> list[str]:
 
 
 def _launch(file: Path | None, overrides: dict[str, str], for_snakemake: list[str]) -> NoReturn:
-    command = [sys.executable, "-m", "snakemake"]
+    command = []
     if file:
         command += ["--configfile", str(file.absolute())]
     if not {*_PREVIEWS, "--verbose"}.intersection(for_snakemake):
@@ -295,4 +297,9 @@ def _launch(file: Path | None, overrides: dict[str, str], for_snakemake: list[st
             for part in ([word, *pairs] if word in ("--config", "-C") else [word])
         ]
     command += ["--snakefile", str(SNAKEFILE), *_with_shipped_profiles(for_snakemake)]
-    os.execv(sys.executable, command)
+    from snakemake.cli import main as snakemake  # noqa: PLC0415 - slow to import
+
+    gc.freeze()
+    gc.enable()
+    snakemake(command)
+    sys.exit()

@@ -1,6 +1,7 @@
 """Run one step: on one thread, with progress and any error both in its log and on the terminal."""
 
 import errno
+import gc
 import logging
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ ERROR_MARK = "Error: "
 
 @contextmanager
 def job(log_path: str, name: str) -> Iterator[None]:
+    gc.freeze()  # searching the imported modules for garbage would take a quarter of a short job
     log = logging.getLogger("adaptrace")
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -33,6 +35,7 @@ def job(log_path: str, name: str) -> Iterator[None]:
             check_ticket()
             compile_in_turn()
             yield
+        gc.freeze()  # and again at the exit
     except (UserError, OSError, MemoryError) as error:
         log.error("%s%s", ERROR_MARK, explained(error))
         sys.exit(1)

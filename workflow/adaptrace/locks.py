@@ -33,10 +33,9 @@ def locked(path: Path | str) -> Iterator[None]:
 
 @cache
 def lock_run(work: Path) -> None:
-    """Hold the results until this process ends, through an `exec` too."""
+    """Hold the results until this process ends."""
     work.mkdir(parents=True, exist_ok=True)
     file = os.open(work / "run.lock", os.O_RDWR | os.O_CREAT, 0o666)
-    os.set_inheritable(file, True)
     try:
         is_ours = _try_lock(file)
     except OSError as error:

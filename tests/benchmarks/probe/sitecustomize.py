@@ -4,12 +4,12 @@ import atexit
 import json
 import os
 import re
-import resource
 import sys
 import threading
 import time
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 # The first that matches any frame of the stack, as FILE:FUNCTION, names the stage.
 STAGES = {
@@ -51,9 +51,9 @@ def write():
     record = {
         "step": script[1] if script else "Snakemake",
         "stages": dict(spent) if script else {"Snakemake": time.process_time()},
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+        "peak_mb": int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3,
     }
-    with open(os.environ["STAGES_FILE"], "a") as file:  # noqa: PTH123 - pathlib would add start-up
+    with Path(os.environ["STAGES_FILE"]).open("a") as file:
         print(json.dumps(record), file=file)
 
 
