@@ -6,6 +6,7 @@ from adaptrace.config.shipped import PACKAGE
 
 LAYERS = [
     {
+        "array_types",
         "batching",
         "errors",
         "settings",

@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from adaptrace.array_types import Floats
 from adaptrace.codon import experiments
 from adaptrace.codon.gather import Gathered
 from adaptrace.codon.genes import list_genes
@@ -199,7 +198,7 @@ class GammaMap:
     traces: pd.DataFrame
     summary: str
     converged: bool
-    draws: dict[str, NDArray[np.float64]]
+    draws: dict[str, Floats]
 
 
 def gammamap(

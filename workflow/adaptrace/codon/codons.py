@@ -11,10 +11,10 @@ import numpy as np
 from Bio.Data.IUPACData import ambiguous_dna_values
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Integers, Mask
 from adaptrace.codon.transitions import STATES
 from adaptrace.genetics.codes import BASES, STOP, Bytes, amino_acids
 from adaptrace.genetics.neighbours import IS_TRANSITION, NEIGHBOURS
-from adaptrace.stats.simd import Floats
 
 Symbols = NDArray[np.int16]
 
@@ -31,25 +31,25 @@ def symbols_of(letters: Bytes) -> Symbols:
     return sets[:, 0::3] << 8 | sets[:, 1::3] << 4 | sets[:, 2::3]
 
 
-def bases_allowed(symbols: NDArray[np.integer]) -> NDArray[np.bool_]:
+def bases_allowed(symbols: NDArray[np.integer]) -> Mask:
     """(n, 3, 4) for n symbols."""
     bits = np.array([8, 4, 0])[:, None] + np.arange(4)
-    allowed: NDArray[np.bool_] = (symbols[:, None, None] >> bits & 1).astype(bool)
+    allowed: Mask = (symbols[:, None, None] >> bits & 1).astype(bool)
     return allowed
 
 
 @cache
-def codons_allowed(code: int) -> NDArray[np.bool_]:
+def codons_allowed(code: int) -> Mask:
     """(4096, 64): the sense codons that each symbol allows. A stop allows none."""
     by_place = bases_allowed(np.arange(UNKNOWN + 1))[:, np.arange(3), BASES_OF_CODON]
-    allowed: NDArray[np.bool_] = by_place.all(axis=2) & (amino_acids(code) != STOP)
+    allowed: Mask = by_place.all(axis=2) & (amino_acids(code) != STOP)
     return allowed
 
 
 @cache
-def n_allowed(code: int) -> NDArray[np.int64]:
+def n_allowed(code: int) -> Integers:
     """(4096,)."""
-    counts: NDArray[np.int64] = codons_allowed(code).sum(axis=1)
+    counts: Integers = codons_allowed(code).sum(axis=1)
     return counts
 
 
@@ -59,7 +59,7 @@ def _codon_sets(code: int) -> NDArray[np.uint64]:
     return np.ascontiguousarray(packed).view("<u8").ravel()
 
 
-def _shares(counts: Floats, allowed: NDArray[np.bool_]) -> Floats:
+def _shares(counts: Floats, allowed: Mask) -> Floats:
     """Frequencies from counts of sets (n, states). As in codeml, a set is shared among its
     members by their current frequencies, for 20 rounds at most."""
     is_known = allowed.sum(axis=1) == 1
@@ -125,7 +125,7 @@ class Process:
         sets: NDArray[np.uint64] = _codon_sets(self.code) & live
         return sets
 
-    def joins(self, symbols: Symbols) -> NDArray[np.bool_]:
+    def joins(self, symbols: Symbols) -> Mask:
         """For each site, whether single changes through codons in use can link all that it has."""
         reach = np.eye(STATES)
         np.put_along_axis(reach, NEIGHBOURS[:, 1:], self.parts.sum(axis=0)[:, 1:] > 0, axis=1)

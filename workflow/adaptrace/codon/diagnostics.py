@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc, betainc
 
+from adaptrace.array_types import Floats, Indices, Mask
 from adaptrace.codon.codons import BASES_OF_CODON, UNKNOWN
 from adaptrace.codon.fit import Fit
 from adaptrace.codon.foregrounds import Lineages, branches_of
@@ -20,7 +21,6 @@ from adaptrace.codon.search import Search, climb_if_better
 from adaptrace.codon.shares import FLOOR
 from adaptrace.genetics.codes import amino_acids
 from adaptrace.genetics.trees import Branches, Tree
-from adaptrace.stats.simd import Floats
 
 LIKELY = 0.9  # the BEB probability from which a site counts as selected here
 _SATURATED_DS, _SATURATED_DIFFERENCE = 2.0, 0.4
@@ -89,7 +89,7 @@ def _rescaled(fit: Fit, foreground: Branches, factor: float) -> Fit:
     return replace(fit, lengths=lengths)
 
 
-def _changes(search: Search, foreground: Branches, descendants: NDArray[np.bool_]) -> Floats:
+def _changes(search: Search, foreground: Branches, descendants: Mask) -> Floats:
     """(branches, 3): the expected `_kinds` of differences between each branch's ends.
 
     On the foreground they lead towards the `descendants` among the tips, and are counted only at
@@ -121,22 +121,22 @@ def _changes(search: Search, foreground: Branches, descendants: NDArray[np.bool_
     return changes
 
 
-def _tips_below(tree: Tree, branches: Iterable[int]) -> NDArray[np.bool_]:
+def _tips_below(tree: Tree, branches: Iterable[int]) -> Mask:
     return np.isin(list(tree.tips.values()), [node for b in branches for node in tree.clade(b)])
 
 
-def _changed_sites(search: Search, foreground: Branches, bases: int) -> NDArray[np.bool_]:
+def _changed_sites(search: Search, foreground: Branches, bases: int) -> Mask:
     """Where, more likely than not, a foreground branch's ends differ at that many bases or more."""
     likelihood, alt = search.likelihood(foreground), search.fit(A_ALT, foreground)
     rates, proportions = alt.rates(A_ALT), A_ALT.proportions(*alt.shares)
     fewer = likelihood.of_classes(A_ALT.classes, rates, (bases > _DIFFERENCES).astype(float))
     every = likelihood.of_classes(A_ALT.classes, rates)
     odds = proportions @ fewer.relative * np.exp(fewer.log_scale - every.log_scale)
-    is_changed: NDArray[np.bool_] = 2 * odds < proportions @ every.relative
+    is_changed: Mask = 2 * odds < proportions @ every.relative
     return is_changed[likelihood.program(A_ALT.classes).pattern_of_site]
 
 
-def _p_clustered(is_changed: NDArray[np.bool_]) -> float:
+def _p_clustered(is_changed: Mask) -> float:
     """Roughly, the chance that changes at random sites would crowd any window as they crowd one."""
     chances = [1.0]
     for width in (w for w in _WINDOWS if 2 * w <= len(is_changed)):
@@ -146,13 +146,13 @@ def _p_clustered(is_changed: NDArray[np.bool_]) -> float:
     return min(chances)
 
 
-def _beside_gaps(missing: NDArray[np.bool_], own: NDArray[np.bool_]) -> Floats:
+def _beside_gaps(missing: Mask, own: Mask) -> Floats:
     is_gap = (missing.mean(axis=0) >= _GAPPY) | (missing[own].mean(axis=0) >= _GAPPY)
     near: Floats = np.convolve(is_gap, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR]
     return near
 
 
-def _longest_run(sites: NDArray[np.intp]) -> int:
+def _longest_run(sites: Indices) -> int:
     ends = np.flatnonzero(np.diff(sites, prepend=-2 * _NEAR, append=np.inf) > _NEAR)
     return int(np.diff(ends).max(initial=0))
 
@@ -179,7 +179,7 @@ def diagnose(
     taxa: Collection[str],
     beb: Floats,
     symbols: NDArray[np.int16],
-    columns: NDArray[np.intp],
+    columns: Indices,
 ) -> tuple[HitRow, list[LineageRow]]:
     """The rows lack their gene and foreground. `symbols` has the unfitted columns too.
 

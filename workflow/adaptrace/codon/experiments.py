@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.codon import lrt, models
 from adaptrace.codon.codons import Process, codon_frequencies, symbols_of
 from adaptrace.codon.posteriors import bayes_empirical_bayes, site_likelihoods
@@ -13,7 +14,7 @@ from adaptrace.codon.search import Search
 from adaptrace.codon.settings import EXPERIMENTS, Experiment
 from adaptrace.codon.simulate import Evolver, balanced_tree, even_process
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Floats, Workspace
+from adaptrace.stats.simd import Workspace
 
 KAPPA = 4.0
 # Omega in each of ten equal domains. The background always follows X.

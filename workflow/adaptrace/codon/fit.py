@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.codon.likelihood import Likelihood, Rates
 from adaptrace.codon.models import KAPPA, Model, Parameter, Values
 from adaptrace.codon.parsimony import Guess
 from adaptrace.codon.shares import FLOOR, best_shares
 from adaptrace.stats.climb import Box, Point, climb
-from adaptrace.stats.simd import Floats
 
 SHORTEST, LONGEST = 1e-8, 50.0  # substitutions per codon
 TOLERANCE = 2e-5

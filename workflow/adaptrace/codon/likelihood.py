@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.codon.codons import Process, Symbols
 from adaptrace.codon.programs import Block, Classes, Program, Rooting
 from adaptrace.codon.pruning import TILE, Links, prune, unprune
@@ -19,7 +20,7 @@ from adaptrace.codon.transitions import (
     fill_matrices,
 )
 from adaptrace.genetics.trees import Branches, Tree
-from adaptrace.stats.simd import Floats, Integers, Workspace
+from adaptrace.stats.simd import Workspace
 
 _LN2 = float(np.log(2.0))
 

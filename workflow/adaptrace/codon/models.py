@@ -8,8 +8,8 @@ from math import exp, log
 import numpy as np
 from scipy.special import betaincinv
 
+from adaptrace.array_types import Floats
 from adaptrace.codon.programs import Classes
-from adaptrace.stats.simd import Floats
 
 Values = Mapping[str, float]
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.codon.codons import UNKNOWN, Process, Symbols
 from adaptrace.genetics.codes import Bytes, amino_acids
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Floats, Integers, kernel
+from adaptrace.stats.simd import kernel
 
 
 class Guess(NamedTuple):

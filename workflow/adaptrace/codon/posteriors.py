@@ -7,12 +7,13 @@ kappa and the unscaled lengths at their estimates.
 import numpy as np
 from scipy.special import betainc
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.codon import models
 from adaptrace.codon.fit import Fit
 from adaptrace.codon.likelihood import Likelihood
 from adaptrace.codon.models import Model
 from adaptrace.codon.shares import FLOOR
-from adaptrace.stats.simd import Floats, Integers, inlined, summing
+from adaptrace.stats.simd import inlined, summing
 
 _TENTHS = (np.arange(10) + 0.5) / 10
 _CONSERVED, _SELECTED, _SHAPES = _TENTHS, 1 + 10 * _TENTHS, 2 * _TENTHS

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Integers, Mask
 from adaptrace.codon.codons import UNKNOWN, Symbols, codons_allowed, n_allowed, symbols_of
 from adaptrace.codon.foregrounds import Design, SkipError
 from adaptrace.codon.settings import Settings
@@ -38,27 +39,27 @@ class Prepared:
     first: int  # the row of the file's first sequence
     letters: Bytes  # (sequences, codons, 3)
     symbols: Symbols  # of every column, with stops masked
-    columns: NDArray[np.intp]  # those that are fitted
+    columns: Indices  # those that are fitted
     code: int
     stops: list[Stop]
     notes: list[str]
 
     @cached_property
-    def positions(self) -> NDArray[np.int64]:
+    def positions(self) -> Integers:
         """Each codon's number in its own sequence, from 1; 0 at a gap."""
         return _positions(self.letters)
 
-    def residues(self, rows: int | slice, columns: NDArray[np.intp]) -> NDArray[np.str_]:
+    def residues(self, rows: int | slice, columns: Indices) -> NDArray[np.str_]:
         symbols = self.symbols[rows, columns]
         known = amino_acids(self.code)[codons_allowed(self.code)[symbols].argmax(axis=-1)]
         letters = np.where(n_allowed(self.code)[symbols] == 1, known, ord("X")).astype(np.uint8)
         return letters.view("S1").astype(str)
 
 
-def _positions(letters: Bytes) -> NDArray[np.int64]:
+def _positions(letters: Bytes) -> Integers:
     gaps = letters == ord("-")
     present = ~(gaps[..., 0] & gaps[..., 1] & gaps[..., 2])
-    positions: NDArray[np.int64] = np.cumsum(present, axis=1) * present
+    positions: Integers = np.cumsum(present, axis=1) * present
     return positions
 
 
@@ -151,10 +152,10 @@ def _rows_of_tips(
     return rows, unmatched
 
 
-def _inner_stops(symbols: Symbols, code: int) -> NDArray[np.bool_]:
+def _inner_stops(symbols: Symbols, code: int) -> Mask:
     """A stop that ends its sequence is no fault."""
     has_bases = symbols != UNKNOWN
-    inner: NDArray[np.bool_] = n_allowed(code)[symbols] == 0
+    inner: Mask = n_allowed(code)[symbols] == 0
     inner[np.arange(len(symbols)), symbols.shape[1] - 1 - has_bases[:, ::-1].argmax(axis=1)] = False
     return inner
 
@@ -180,7 +181,7 @@ def _stops(names: list[str], letters: Bytes, symbols: Symbols, settings: Setting
     ]
 
 
-def _advice_on_stops(letters: Bytes, symbols: Symbols, counts: NDArray[np.int64], code: int) -> str:
+def _advice_on_stops(letters: Bytes, symbols: Symbols, counts: Integers, code: int) -> str:
     if 2 * np.count_nonzero(counts) < len(counts):
         return "Look for a frameshift or a pseudogene, and remove it or raise `max_stops`."
     flat = letters.reshape(len(letters), -1)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.codon.codons import Symbols
 from adaptrace.codon.pruning import ADJOINT, LINK, MESSAGE, SIZE, Links, find_patterns
 from adaptrace.genetics.trees import Branches, Tree
-from adaptrace.stats.simd import Floats, Integers
 
 Classes = tuple[tuple[int, int], ...]  # of each class, its background and its foreground omega
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.codon import lrt, models, rows
 from adaptrace.codon.codons import UNKNOWN, Process, codon_frequencies
 from adaptrace.codon.diagnostics import LIKELY, diagnose
@@ -35,7 +36,7 @@ from adaptrace.formats.tables import format_cell
 from adaptrace.genetics.codes import STOP, amino_acids
 from adaptrace.genetics.taxa import nodes_named
 from adaptrace.genetics.trees import Branches
-from adaptrace.stats.simd import Floats, Workspace
+from adaptrace.stats.simd import Workspace
 
 _SECONDS_BETWEEN_REPORTS = 10
 

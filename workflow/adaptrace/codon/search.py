@@ -9,8 +9,8 @@ from dataclasses import replace
 from math import ceil, floor
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Mask
 from adaptrace.codon import models
 from adaptrace.codon.codons import Process, Symbols
 from adaptrace.codon.fit import Fit, Surface
@@ -20,7 +20,7 @@ from adaptrace.codon.parsimony import first_guess
 from adaptrace.codon.shares import best_on_grid
 from adaptrace.genetics.trees import Branches, Tree
 from adaptrace.stats.climb import Point
-from adaptrace.stats.simd import Floats, Workspace
+from adaptrace.stats.simd import Workspace
 
 NO_FOREGROUND: Branches = frozenset()
 
@@ -81,7 +81,7 @@ class Search:
         """Free the memory of a foreground that is finished with."""
         self._likelihoods.pop(foreground, None)
 
-    def on_sites(self, kept: NDArray[np.bool_]) -> "Search":
+    def on_sites(self, kept: Mask) -> "Search":
         """A search of some of the sites, with the same codon frequencies."""
         symbols = np.ascontiguousarray(self.symbols[:, kept])
         return Search(

@@ -7,7 +7,8 @@ transition matrices alone, so they are maximised out at every evaluation, at alm
 
 import numpy as np
 
-from adaptrace.stats.simd import Floats, inlined, kernel, summing
+from adaptrace.array_types import Floats
+from adaptrace.stats.simd import inlined, kernel, summing
 
 FLOOR = 1e-100  # of a site's likelihood over its best class's. It keeps squared ratios finite
 

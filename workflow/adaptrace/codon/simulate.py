@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.linalg import expm
 
+from adaptrace.array_types import Floats
 from adaptrace.codon.codons import BASES_OF_CODON, Process
 from adaptrace.codon.transitions import STATES
 from adaptrace.genetics.codes import BASES, STOP, Bytes, amino_acids
 from adaptrace.genetics.neighbours import IS_TRANSITION, NEIGHBOURS
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Floats
 
 _LETTERS = np.frombuffer(BASES.encode(), np.uint8)[BASES_OF_CODON]
 

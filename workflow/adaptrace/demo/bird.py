@@ -8,8 +8,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.demo import bird_outgroups as outgroups
 from adaptrace.demo.clade import (
     contig_layout,
@@ -50,7 +50,7 @@ class History(NamedTuple):
     changed: Keys
     other: Bytes  # at each changed position, the base that the reference lacks
     alt_copies: Keys
-    is_converted: NDArray[np.bool_]
+    is_converted: Mask
 
 
 def bird_genes(settings: Settings, seed: int) -> pd.DataFrame:
@@ -98,8 +98,8 @@ def _vcf_records(
     name: str,
     bases: Bytes,
     history: History,
-    is_callable: NDArray[np.bool_],
-    is_haploid: NDArray[np.bool_],
+    is_callable: Mask,
+    is_haploid: Mask,
     missing_rate: float,
     rng: np.random.Generator,
 ) -> Iterator[bytes]:
@@ -123,7 +123,7 @@ def _write_outgroups(
     divergence: float,
     files: Mapping[str, BinaryIO],
     rng: np.random.Generator,
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Returns the positions at which both are aligned once, and agree."""
     exons = Intervals.merged(layout.exons["start"].to_numpy(), layout.exons["end"].to_numpy())
     is_coding = np.zeros(len(ancestor), bool)
@@ -145,7 +145,7 @@ def _write_outgroups(
 
 
 def _true_counts(
-    genes: pd.DataFrame, layout: Layout, history: History, is_kept: NDArray[np.bool_]
+    genes: pd.DataFrame, layout: Layout, history: History, is_kept: Mask
 ) -> pd.DataFrame:
     state, is_kept = history.state[layout.positions], is_kept[layout.positions]
     is_neutral, is_functional = layout.is_neutral, ~layout.is_neutral

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.demo.variation import LETTERS
 from adaptrace.genetics.codes import Bytes
 from adaptrace.genetics.intervals import Keys, ranges
@@ -54,9 +55,7 @@ def mutated(bases: Bytes, distance: NDArray[np.floating], rng: np.random.Generat
     return changed
 
 
-def break_up(
-    bases: Bytes, is_coding: NDArray[np.bool_], rng: np.random.Generator
-) -> tuple[list[Segment], NDArray[np.bool_]]:
+def break_up(bases: Bytes, is_coding: Mask, rng: np.random.Generator) -> tuple[list[Segment], Mask]:
     """Also returns the positions that have exactly one known counterpart. Breaks fall anywhere."""
     cuts = np.unique([0, *rng.integers(0, len(bases), len(bases) // _SEGMENT), len(bases)])
     segments, is_single = [], np.ones(len(bases), bool)
@@ -70,9 +69,7 @@ def break_up(
     return segments, is_single
 
 
-def _with_indels(
-    start: int, letters: Bytes, is_coding: NDArray[np.bool_], rng: np.random.Generator
-) -> Segment:
+def _with_indels(start: int, letters: Bytes, is_coding: Mask, rng: np.random.Generator) -> Segment:
     """At most one indel in each ten bases that hold no coding one."""
     is_free = ~is_coding[: len(letters) // 10 * 10].reshape(-1, 10).any(axis=1)
     places = 1 + 10 * np.flatnonzero(is_free & (rng.random(is_free.size) < 10 * _INDEL_RATE))

@@ -10,6 +10,7 @@ import pandas as pd
 from Bio.Seq import reverse_complement
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.demo.fish_genes import (
     BELOW,
     COLD,
@@ -24,7 +25,6 @@ from adaptrace.expression.simulate import evolve
 from adaptrace.formats.files import atomic
 from adaptrace.formats.newick import format_tree
 from adaptrace.formats.tables import format_table, write_results
-from adaptrace.stats.simd import Floats, Integers
 
 IS_COLD = BELOW[COLD].any(axis=0)
 REPLICATES = 3

@@ -4,8 +4,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.codon.codons import BASES_OF_CODON
 from adaptrace.codon.simulate import Evolver, even_process
 from adaptrace.formats.newick import one_tree
@@ -36,7 +36,7 @@ class Family(NamedTuple):
     """Each species' codons (n, 3)."""
 
     annotated: list[Bytes]
-    is_foreign: list[NDArray[np.bool_]]  # where they are no part of the true gene
+    is_foreign: list[Mask]  # where they are no part of the true gene
     true_alignment: Bytes  # (species, columns, 3), before any misannotation
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.gamma.settings import CLASSES
 from adaptrace.gamma.simulate import draw_samples
 from adaptrace.gamma.study import Lineages, Locus
 from adaptrace.genetics.codes import BASE_OF, PLACE_VALUES, Bytes
-from adaptrace.stats.simd import Floats
 
 # One species of each clade at the root, so that the lineage of the first holds the marked branch.
 LINEAGES = Lineages.of(["species_A", "species_E", "species_H"])

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.expression.estimates import flag_names
 from adaptrace.expression.modes import PUBLISHED_LEVEL, Columns, Plan, published_p
 from adaptrace.expression.null import largest_p
 from adaptrace.expression.regimes import Painting
 from adaptrace.expression.study import Condition
 from adaptrace.stats.fdr import q_values
-from adaptrace.stats.simd import Floats, Integers
 
 ESTIMATES = ("alpha", "sigma2", "equilibrium_variance", "within_variance")
 _SHOWN_STATISTIC = 3.84  # `each` lists a gene's best branch, and those above this

@@ -10,13 +10,13 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 from scipy.stats import hypergeom
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.settings import ModesSettings
 from adaptrace.expression.study import Condition, Study
 from adaptrace.genetics.taxa import one_node_named
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
 from adaptrace.stats.normal import SMALLEST_P_VALUE
-from adaptrace.stats.simd import Floats
 
 COLUMNS = {
     "overlaps": "conditions n_conditions n_genes",

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.fit import ALPHA, Fit, Surface
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
-from adaptrace.stats.simd import Floats
 
 FLAGS = ("alpha_zero", "alpha_infinite", "all_noise", "no_noise", "optimum_not_identified")
 _FLAT = 2e-3  # a bound this close in lnL is as good as the estimate

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, exprel
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.fit import Surface, coordinates, in_chunks
 from adaptrace.expression.landscape import PairCurve, standardised
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
@@ -19,7 +20,6 @@ from adaptrace.expression.statistics import ratio
 from adaptrace.expression.study import read_timed_tree
 from adaptrace.formats.newick import one_tree
 from adaptrace.stats.fdr import q_values
-from adaptrace.stats.simd import Floats
 
 # Shaped like the flies of each paper: one very close pair, and a few deep splits.
 NINE_SPECIES = (

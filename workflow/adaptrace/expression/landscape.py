@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples
 from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates, flag_names
@@ -30,7 +31,6 @@ from adaptrace.expression.study import (
 from adaptrace.formats.tables import read_table
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
-from adaptrace.stats.simd import Floats
 
 FEWEST_GENES = 50
 _WINDOWS = 16

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples
 from adaptrace.expression.sample_names import REPLICATE
 from adaptrace.expression.samples import (
@@ -21,7 +22,6 @@ from adaptrace.formats.gene_files import gene_name
 from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.r_data import R_SUFFIXES, read_r_tables
 from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_table
-from adaptrace.stats.simd import Floats
 
 _VALUE_COLUMNS = (
     "value",

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.batching import balanced
 from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates
@@ -25,7 +25,6 @@ from adaptrace.expression.statistics import constrained, ratio
 from adaptrace.expression.study import Condition, Study, read_study
 from adaptrace.formats.files import atomic
 from adaptrace.genetics.taxa import one_node_named
-from adaptrace.stats.simd import Floats, Integers
 
 Columns = dict[Any, Floats]  # arrays whose last axis is genes
 
@@ -185,9 +184,9 @@ class Plan:
         return columns
 
 
-def n_regimes(painting: Painting, genes: Summaries) -> NDArray[np.int64]:
+def n_regimes(painting: Painting, genes: Summaries) -> Integers:
     """Those that each gene has species of; 0 if they would leave nothing to judge them by."""
-    count: NDArray[np.int64] = (painting.members @ (genes.counts > 0) > 0).sum(axis=0)
+    count: Integers = (painting.members @ (genes.counts > 0) > 0).sum(axis=0)
     ordered = np.sort(np.where(genes.counts > 0, genes.means, np.inf), axis=0)
     n_distinct = 1 + ((ordered[1:] > ordered[:-1]) & np.isfinite(ordered[1:])).sum(axis=0)
     # Without replicates, tied values such as zeros let the optima fit exactly.

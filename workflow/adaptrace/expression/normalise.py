@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples
 from adaptrace.expression.matrix import Block
-from adaptrace.stats.simd import Floats
 
 
 def per_length(block: Block, notes: list[str]) -> Floats:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Floats, Integers
 
 
 @dataclass(frozen=True)

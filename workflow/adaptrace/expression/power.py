@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.calls import Calls
 from adaptrace.expression.fit import Fit
 from adaptrace.expression.likelihood import Summaries
@@ -13,7 +14,6 @@ from adaptrace.expression.null import largest_p
 from adaptrace.expression.regimes import Painting
 from adaptrace.expression.simulate import evolve, observe, shifted
 from adaptrace.expression.species_error import error_limit
-from adaptrace.stats.simd import Floats
 
 SHIFTS = (1, 2, 4, 8, 16, 32)  # in standard deviations among species
 HALF_LIVES = (0.5, 0.2, 0.1, 0.03, 0.01)  # in tree heights

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Integers, Mask
 from adaptrace.errors import UserError, examples
 from adaptrace.expression.likelihood import Model
 from adaptrace.expression.phylogeny import Phylogeny
@@ -17,7 +17,6 @@ from adaptrace.formats.tables import read_table
 from adaptrace.genetics.choices import Choice, named_choices
 from adaptrace.genetics.taxa import branch_names, mark_name, one_node_named
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Floats, Integers
 
 ANCESTRAL = "ancestral"
 MAX_REGIMES = 30
@@ -37,7 +36,7 @@ class Painting:
         )
 
     @cached_property
-    def of_species(self) -> NDArray[np.bool_]:
+    def of_species(self) -> Mask:
         """(regimes, species)."""
         return np.equal.outer(
             range(len(self.labels)), self.model.regimes[self.model.phylogeny.tips]

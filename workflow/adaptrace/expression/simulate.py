@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.fit import LEAST_ALPHA
 from adaptrace.expression.likelihood import Model, Summaries
 from adaptrace.expression.phylogeny import Phylogeny
-from adaptrace.stats.simd import Floats
 
 
 def evolve(

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.likelihood import Summaries
 from adaptrace.expression.phylogeny import Phylogeny
-from adaptrace.stats.simd import Floats
 
 # Limits are rounded up to these, so that tissues can share their calibrations.
 _LIMITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)

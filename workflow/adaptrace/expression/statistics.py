@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.fit import (
     Fit,
     Surface,
@@ -13,7 +14,6 @@ from adaptrace.expression.fit import (
     with_species_error,
 )
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
-from adaptrace.stats.simd import Floats
 
 Test = Literal["constrained", "adaptive", "variance"]
 

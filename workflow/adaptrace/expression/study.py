@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.errors import UserError, examples, suggestion, tally
 from adaptrace.expression.likelihood import Summaries, summarised
 from adaptrace.expression.matrix import Block, read_blocks
@@ -21,7 +22,6 @@ from adaptrace.expression.settings import CommonInputs, CommonSettings
 from adaptrace.formats.newick import read_tree
 from adaptrace.genetics.taxa import branch_names
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Floats, Integers
 
 MAX_SPECIES = 2_000
 

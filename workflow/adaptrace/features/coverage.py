@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats
 from adaptrace.features.joins import Join
 from adaptrace.features.settings import FeatureSource
 
@@ -18,11 +18,11 @@ _JOIN_COLUMNS = ["unit", "listed", "unmatched", "ambiguous"]
 class Covered(NamedTuple):
     feature: str
     source: FeatureSource | None
-    sites: NDArray[np.float64]  # (genes, 2): the functional and neutral sites that have a value
+    sites: Floats  # (genes, 2): the functional and neutral sites that have a value
     join: Join | None = None
 
 
-def coverage_table(totals: NDArray[np.float64], features: list[Covered]) -> pd.DataFrame:
+def coverage_table(totals: Floats, features: list[Covered]) -> pd.DataFrame:
     """totals: (genes, 2), the sites that there are. A gene counts if any site of it has a value."""
     rows = []
     for name, source, sites, join in features:

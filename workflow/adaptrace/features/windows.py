@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats
 from adaptrace.genetics.intervals import Keys, split_at_windows, window_starts
-
-Floats = NDArray[np.float64]
 
 
 class Windows:

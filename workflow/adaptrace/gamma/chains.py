@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.gamma import arrays
 from adaptrace.gamma.arrays import Chain, Work
 from adaptrace.gamma.changes import substitutions
 from adaptrace.gamma.model import GAMMAS, N_CLASSES
 from adaptrace.gamma.packing import Problem, known_values
 from adaptrace.gamma.sweep import sweep
-from adaptrace.stats.simd import Floats
 
 RECORDED = ("log_theta", "log_length", "log_kappa", "dfe", "p", "hyper", "realised")
 # The shares of the warm-up after which the metric is learnt anew, from the sweeps since the last.

@@ -5,10 +5,10 @@ from itertools import permutations, product
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.gamma.arrays import Codons
 from adaptrace.gamma.study import Study
 from adaptrace.genetics.codes import STOP, amino_acids
-from adaptrace.stats.simd import Floats
 
 
 @cache

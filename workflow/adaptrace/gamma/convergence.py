@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from adaptrace.array_types import Floats, Mask
 
 NOT_CONVERGED = "not_converged"
 _INTERVAL = (0.025, 0.975)
-
-Floats = NDArray[np.float64]
 
 
 def summarise(draws: Floats) -> pd.DataFrame:
@@ -16,9 +15,7 @@ def summarise(draws: Floats) -> pd.DataFrame:
     return pd.DataFrame({"mean": draws.mean(axis=(0, 1)), "low": low, "high": high})
 
 
-def diagnosed(
-    draws: Floats, is_free: NDArray[np.bool_], min_ess: float, max_rhat: float
-) -> pd.DataFrame:
+def diagnosed(draws: Floats, is_free: Mask, min_ess: float, max_rhat: float) -> pd.DataFrame:
     """The rank-based measures of Vehtari et al. (2021). A chain that never moved fails them."""
     from arviz_stats.base import array_stats  # noqa: PLC0415 - slow to import
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import fft
 
+from adaptrace.array_types import Floats
 from adaptrace.gamma.settings import CLASSES
 from adaptrace.gamma.study import Study
-from adaptrace.stats.simd import Floats
 
 MAX_DISTANCE, _FEWEST_PAIRS = 220, 30
 OF_GENES = ("dn_ds", "pn_ps", "odds_ratio", "p_positive", "p_viable", "mean_gamma")

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from h5py import string_dtype
 
+from adaptrace.array_types import Floats
 from adaptrace.formats.files import atomic
 from adaptrace.gamma.chains import RECORDED, Run
 from adaptrace.gamma.convergence import NOT_CONVERGED, diagnosed
 from adaptrace.gamma.model import REALISED, named_parameters
 from adaptrace.gamma.packing import Problem, known_values
 from adaptrace.gamma.settings import CLASSES
-from adaptrace.stats.simd import Floats
 
 # A locus's theta is one of many, so it needs a quarter of the ESS, and its R-hat is less strict.
 _LOCUS_ESS, _LOCUS_RHAT = 0.25, 5

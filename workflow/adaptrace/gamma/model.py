@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.gamma.settings import CLASSES
-from adaptrace.stats.simd import Floats
 
 GAMMAS = np.array(CLASSES, float)
 N_CLASSES = len(CLASSES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.errors import UserError, suggestion
 from adaptrace.gamma import arrays
 from adaptrace.gamma.arrays import Data, Patterns, Prior, Tables, Work
@@ -74,18 +75,18 @@ def pack(study: Study, tabulated: bool = True) -> Data:
     )
 
 
-def _as_bits(chosen: NDArray[np.bool_]) -> NDArray[np.uint64]:
+def _as_bits(chosen: Mask) -> NDArray[np.uint64]:
     return np.packbits(chosen, axis=-1, bitorder="little").view("<u8")[..., 0]
 
 
-def _plausible(commonest: arrays.Codons, protein: Bytes) -> NDArray[np.bool_]:
+def _plausible(commonest: arrays.Codons, protein: Bytes) -> Mask:
     """(sites, 64): the synonyms of the lineages' codons, and the codons between them."""
     codons = np.arange(WIDTH, dtype=np.int8)
     first, second, synonym = (
         (trait[commonest][..., None] == trait).any(axis=0)
         for trait in (codons >> 4, codons >> 2 & 3, protein)
     )
-    plausible: NDArray[np.bool_] = (first & second) | synonym
+    plausible: Mask = (first & second) | synonym
     return plausible
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, special
 
+from adaptrace.array_types import Floats, Integers
 from adaptrace.gamma.model import N_CLASSES, OMEGAS
 from adaptrace.gamma.mutation import rate_matrix
 from adaptrace.gamma.polymorphism import OWN_RATE, log_selections
 from adaptrace.gamma.study import Counts, Lineages, Locus, Study
 from adaptrace.genetics.codes import STOP, amino_acids
-from adaptrace.stats.simd import Floats, Integers
 
 
 @dataclass(frozen=True)

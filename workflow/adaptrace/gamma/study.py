@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Integers
 from adaptrace.errors import UserError, examples, tally
 from adaptrace.formats.newick import read_tree
 from adaptrace.gamma.settings import MAX_LINEAGES
 from adaptrace.genetics.taxa import branch_names, one_node_named
 from adaptrace.genetics.trees import Tree
-from adaptrace.stats.simd import Integers
 
 Counts = NDArray[np.uint16]  # (lineages, codons, 64)
 

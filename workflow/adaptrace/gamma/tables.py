@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.gamma import correlations
 from adaptrace.gamma.chains import TALLY_EVERY
 from adaptrace.gamma.changes import polymorphisms
@@ -11,7 +12,6 @@ from adaptrace.gamma.draws import DERIVED, Draws
 from adaptrace.gamma.model import GAMMAS, of_substitutions
 from adaptrace.gamma.settings import CLASSES
 from adaptrace.gamma.summary import summary
-from adaptrace.stats.simd import Floats
 
 _MK = ["dn", "ds", "pn", "ps"]
 _OF_SITES = ["p_positive", "p_viable", "mean_gamma"]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Mask
+
 Keys = NDArray[np.int64]
 
 POSITION_BITS = 40
@@ -39,7 +41,7 @@ def ranges(firsts: Keys, lengths: Keys, steps: Keys | int = 1) -> Keys:
 
 def overlaps(
     starts: Keys, ends: Keys, other_starts: Keys, other_ends: Keys
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+) -> tuple[Indices, Indices]:
     """The rows of every pair of intervals that share a base. The others are sorted by start."""
     firsts = np.searchsorted(np.maximum.accumulate(other_ends), starts, side="right")
     counts = np.maximum(np.searchsorted(other_starts, ends) - firsts, 0) * (ends > starts)
@@ -53,7 +55,7 @@ def window_starts(places: Keys, size: int) -> Keys:
     return places - positions_of(places) % size
 
 
-def split_at_windows(starts: Keys, ends: Keys, size: int) -> tuple[NDArray[np.intp], Keys, Keys]:
+def split_at_windows(starts: Keys, ends: Keys, size: int) -> tuple[Indices, Keys, Keys]:
     """Parts that each lie in one window: the row that they come from, their starts and ends."""
     firsts = window_starts(starts, size)
     counts = -((firsts - ends) // size) * (ends > starts)
@@ -88,7 +90,7 @@ class Intervals(NamedTuple):
     def complement(self) -> "Intervals":
         return Intervals(np.append(0, self.ends), np.append(self.starts, np.iinfo(np.int64).max))
 
-    def holds(self, places: Keys) -> NDArray[np.bool_]:
+    def holds(self, places: Keys) -> Mask:
         later = np.searchsorted(self.ends, places, side="right")
         return np.append(self.starts, np.iinfo(np.int64).max)[later] <= places
 
@@ -107,7 +109,7 @@ class Intervals(NamedTuple):
         ranks: Keys = self.offsets[later] + np.maximum(within, 0)
         return ranks
 
-    def covered_by(self, other: "Intervals") -> NDArray[np.bool_]:
+    def covered_by(self, other: "Intervals") -> Mask:
         """For each of these positions, whether `other` holds it."""
         edges = self.rank(np.column_stack([other.starts, other.ends]).ravel())
         lengths = np.diff(edges, prepend=0, append=self.offsets[-1])

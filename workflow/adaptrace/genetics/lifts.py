@@ -8,23 +8,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Mask
 from adaptrace.errors import UserError, examples
 from adaptrace.genetics.contigs import Assembly
 from adaptrace.genetics.intervals import Intervals, Keys, contigs_of, keys, overlaps, positions_of
 
 UNMAPPED = -1
-Flags = NDArray[np.bool_]
 
 
 class Lifted(NamedTuple):
     """The parts of some intervals that have a counterpart, in the destination's coordinates."""
 
-    rows: NDArray[np.intp]  # the interval that each part comes from
+    rows: Indices  # the interval that each part comes from
     starts: Keys
     ends: Keys
-    is_reversed: Flags
+    is_reversed: Mask
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,9 @@ class Chain:
     starts: Keys
     lengths: Keys
     targets: Keys
-    is_reversed: Flags
+    is_reversed: Mask
 
-    def with_blocks(self, starts: Keys, lengths: Keys, targets: Keys, is_reversed: Flags) -> Self:
+    def with_blocks(self, starts: Keys, lengths: Keys, targets: Keys, is_reversed: Mask) -> Self:
         order = np.argsort(starts, kind="stable")
         order = order[lengths[order] > 0]
         return replace(
@@ -89,7 +88,7 @@ class Chain:
         )
         return chain._outside(split).inverse()._outside(merged).inverse()
 
-    def lift(self, places: Keys) -> tuple[Keys, Flags]:
+    def lift(self, places: Keys) -> tuple[Keys, Mask]:
         """Each place's counterpart or UNMAPPED, and whether it is on the other strand.
 
         The chain must be one to one.
@@ -146,10 +145,10 @@ def _lift(
     starts: Keys,
     lengths: Keys,
     targets: Keys,
-    backwards: Flags,
+    backwards: Mask,
     places: Keys,
     lifted: Keys,
-    is_reversed: Flags,
+    is_reversed: Mask,
 ) -> None:
     """starts, lengths, targets, backwards: (blocks,), sorted and disjoint. The rest: (n,)."""
     block, last = -1, len(starts) - 1

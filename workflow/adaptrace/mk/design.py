@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
-from adaptrace.mk.kernels import Floats
+from adaptrace.array_types import Floats
 from adaptrace.stats.linear import invert_information
 
 MAX_RANKED_ROWS = 50_000

@@ -6,8 +6,9 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Mask
 from adaptrace.mk.design import is_binary
-from adaptrace.mk.kernels import D_NEUT, OMEGA, Floats
+from adaptrace.mk.kernels import D_NEUT, OMEGA
 from adaptrace.mk.model import Model, Point
 from adaptrace.mk.pooled import adaptation_p_value
 from adaptrace.mk.score_tests import ScoreTest, curved_z, score_test
@@ -57,14 +58,14 @@ class Fit:
     def log_likelihood(self) -> float:
         return self.maxima[0].point.log_likelihood if self.maxima else np.nan
 
-    def diverged(self, point: Point) -> NDArray[np.bool_]:
+    def diverged(self, point: Point) -> Mask:
         """(terms,): the omega_a coefficients that mean nothing at one of the maxima."""
         terms = self.model.free.shape[1]
         se = np.sqrt(np.diag(invert_information(point.information))[:terms])
-        runaway: NDArray[np.bool_] = se * self.model.ranges > RUNAWAY_SE
+        runaway: Mask = se * self.model.ranges > RUNAWAY_SE
         return runaway | (_adaptive_genes(self.model, point) < MIN_ADAPTIVE_GENES)
 
-    def withhold(self, where: NDArray[np.bool_], status: Status, detail: str) -> None:
+    def withhold(self, where: Mask, status: Status, detail: str) -> None:
         """Blank some terms. The score test needs no estimate, so separation leaves it standing."""
         where = where & self.model.free & (self.term_status == Status.OK)
         if not where.any():

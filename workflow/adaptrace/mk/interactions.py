@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.design import transformed
-from adaptrace.mk.kernels import Floats
 from adaptrace.mk.observations import Observations
 
 _FACTORS = {"factor": "factor_center", "other_factor": "other_factor_center"}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Indices, Mask
 from adaptrace.errors import UserError, tally
 from adaptrace.features.coverage import TOGETHER, Covered, coverage_cautions, coverage_table
 from adaptrace.features.genes import column_values, gene_feature, indicators
@@ -13,8 +14,6 @@ from adaptrace.features.settings import FeatureSource
 from adaptrace.features.sites import site_feature
 from adaptrace.formats.sites import COUNT_COLUMNS, SiteColumns, count_changes, read_site_columns
 from adaptrace.formats.tables import Table
-from adaptrace.mk.kernels import Floats
-from adaptrace.mk.model import Mask
 from adaptrace.mk.observations import Observations, SiteRows, from_genes
 from adaptrace.mk.settings import Inputs, Settings
 
@@ -184,7 +183,7 @@ def _by_site(
     )
 
 
-def _run_counts(firsts: NDArray[np.intp], divergent: Mask, polymorphic: Mask) -> Floats:
+def _run_counts(firsts: Indices, divergent: Mask, polymorphic: Mask) -> Floats:
     """(3, runs): sites, substitutions and SNPs."""
     events = (np.add.reduceat(label, firsts, dtype=float) for label in (divergent, polymorphic))
     return np.stack([np.diff(firsts, append=len(divergent)), *events])

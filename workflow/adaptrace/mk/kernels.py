@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from adaptrace.array_types import Floats, Mask
 
 BLOCKS = ("omega_a", "p_func", "d_neut", "p_neut")
 OMEGA, P_FUNC, D_NEUT, P_NEUT = range(4)
@@ -242,7 +242,7 @@ def add_derivatives(
     counts: Floats,
     functional: bool,
     expected: bool,
-    free: NDArray[np.bool_],
+    free: Mask,
     gradient: Floats,
     information: Floats,
 ) -> float:

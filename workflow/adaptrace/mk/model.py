@@ -8,9 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptrace.mk.kernels import D_NEUT, Floats, add_derivatives
-
-Mask = NDArray[np.bool_]
+from adaptrace.array_types import Floats, Indices, Mask
+from adaptrace.mk.kernels import D_NEUT, add_derivatives
 
 THINNED_ROWS = 40_000  # of each kind
 _EXTREME = 4.0  # SDs
@@ -62,7 +61,7 @@ class Data:
     functional: Rows
     neutral: Rows
     at_neutral_sites: Mask  # (features,)
-    clusters: NDArray[np.intp]  # (units,): the independent cluster that each unit belongs to
+    clusters: Indices  # (units,): the independent cluster that each unit belongs to
     thinned: tuple[Rows, Rows] | None = None
 
     def with_sketch(self, seed: int) -> Self:
@@ -140,7 +139,7 @@ class Model:
         return self.data.neutral if has_slopes else self.data.neutral.pooled()
 
     @cached_property
-    def _information_entries(self) -> tuple[NDArray[np.intp], ...]:
+    def _information_entries(self) -> tuple[Indices, ...]:
         blocks, terms = np.nonzero(self.free)
         return (
             np.minimum.outer(blocks, blocks),

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Indices, Mask
 from adaptrace.formats.labelled_sites import LabelledSites
 from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.mk.design import standardise, transformed
-from adaptrace.mk.kernels import Floats
-from adaptrace.mk.model import Data, Mask, Rows
+from adaptrace.mk.model import Data, Rows
 
 ENOUGH_BLOCKS = 200
 LARGEST_BLOCK, SMALLEST_BLOCK = 1_000_000, 10_000  # bases
@@ -34,7 +34,7 @@ class Observations:
     neutral: Floats  # (3, rows) with a row per gene, (3, neutral rows) with `site_rows`, or (3, 1)
     at_neutral_sites: Mask  # (features,)
     units: NDArray[np.int32] | None  # (rows,); None if sites are taken as independent
-    clusters: NDArray[np.intp]  # (units,)
+    clusters: Indices  # (units,)
     clustering: str  # in words
     genes: pd.DataFrame | None = None  # every gene given, with a status; the rows are the `ok` ones
     notes: list[str] = field(default_factory=list)
@@ -105,7 +105,7 @@ def from_genes(
     )
 
 
-def _genomic_blocks(genes: pd.DataFrame, block_kb: float | None) -> tuple[NDArray[np.intp], str]:
+def _genomic_blocks(genes: pd.DataFrame, block_kb: float | None) -> tuple[Indices, str]:
     size = block_kb * 1000 if block_kb else LARGEST_BLOCK
     while True:
         # A gene without a position is a block of its own.
@@ -191,10 +191,10 @@ def _follows_on(values: Floats) -> bool:
     return bool(np.diff(values).var() < 1.9 * values.var())
 
 
-def _equal_features(values: Floats) -> NDArray[np.intp] | None:
+def _equal_features(values: Floats) -> Indices | None:
     """Each site's group, if the features repeat as those of genes do."""
 
-    def number(chosen: Floats) -> NDArray[np.intp]:
+    def number(chosen: Floats) -> Indices:
         groups = np.zeros(chosen.shape[1], np.intp)
         for line in chosen:
             codes, distinct = pd.factorize(line)

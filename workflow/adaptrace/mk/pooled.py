@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from adaptrace.array_types import Floats, Mask
 from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.mk.groups.estimators import DIVERGENCE, POLYMORPHISM
-from adaptrace.mk.kernels import Floats
-from adaptrace.mk.model import Data, Mask
+from adaptrace.mk.model import Data
 from adaptrace.stats.normal import Z_95
 
 _TAILS = (0.2, 0.04)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from adaptrace.array_types import Floats
 from adaptrace.features.sites import site_feature
 from adaptrace.formats.sites import COUNT_COLUMNS, SCHEMA, site_batches
 from adaptrace.mk.design import transformed
 from adaptrace.mk.inputs import read_functional, source_of
 from adaptrace.mk.interactions import plain_terms, products
-from adaptrace.mk.kernels import Floats
 from adaptrace.mk.observations import Observations
 from adaptrace.mk.settings import Inputs
 

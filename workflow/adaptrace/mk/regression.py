@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples
 from adaptrace.mk import conservative, design, tables
 from adaptrace.mk.fit import Fit, Status, assess
 from adaptrace.mk.inputs import read_observations, source_of, source_path
 from adaptrace.mk.interactions import describe_products, with_products
-from adaptrace.mk.kernels import Floats
 from adaptrace.mk.model import Data, Model
 from adaptrace.mk.observations import Observations
 from adaptrace.mk.pooled import pooled_table

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptrace.mk.kernels import OMEGA, Floats
+from adaptrace.array_types import Floats
+from adaptrace.mk.kernels import OMEGA
 from adaptrace.mk.model import Data, Model, Rows
 from adaptrace.mk.search import climb, distinct_maxima, flat_start, newton_step, tilted
 from adaptrace.mk.variance import spread

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptrace.mk.kernels import D_NEUT, OMEGA, P_FUNC, P_NEUT, Floats
+from adaptrace.array_types import Floats
+from adaptrace.mk.kernels import D_NEUT, OMEGA, P_FUNC, P_NEUT
 from adaptrace.mk.model import Model, Point
 
 MAX_STEPS = 300

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from adaptrace.array_types import Floats
 from adaptrace.formats.labelled_sites import LabelledSites
-from adaptrace.mk.kernels import Floats
 from adaptrace.mk.observations import from_sites
 from adaptrace.mk.pooled import pooled_omega_a
 from adaptrace.mk.regression import regress

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.fit import LEVEL, Fit, Status
-from adaptrace.mk.kernels import BLOCKS, OMEGA, Floats
+from adaptrace.mk.kernels import BLOCKS, OMEGA
 from adaptrace.mk.observations import Observations
 
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptrace.mk.kernels import Floats, unit_sums
+from adaptrace.array_types import Floats
+from adaptrace.mk.kernels import unit_sums
 from adaptrace.mk.model import Data
 from adaptrace.stats.linear import effective_count, nearest_covariance
 

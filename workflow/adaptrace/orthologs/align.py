@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 import pyfamsa
 
+from adaptrace.array_types import Mask
 from adaptrace.genetics.codes import STOP, Bytes, amino_acids
 from adaptrace.orthologs.cds import codons_of, translated
-from adaptrace.orthologs.masking import GAP, Flags, insertions, unreliable
+from adaptrace.orthologs.masking import GAP, insertions, unreliable
 from adaptrace.orthologs.settings import Settings
 
 _WORD = 4  # amino acids, for comparing paralogs
@@ -136,7 +137,7 @@ def aligned_codons(sequences: list[bytes], code: int) -> Bytes:
     return aligned
 
 
-def _finished(group: Group, members: list[Member], codons: Bytes, flags: Flags, code: int) -> Group:
+def _finished(group: Group, members: list[Member], codons: Bytes, flags: Mask, code: int) -> Group:
     """Masked codons keep their places, so that a site's position is that in its own CDS."""
     present = codons != GAP
     flags = flags | np.isin(codons, np.flatnonzero(amino_acids(code) == STOP))

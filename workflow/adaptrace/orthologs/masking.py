@@ -11,14 +11,12 @@ from functools import cache
 import numpy as np
 from Bio.Align import substitution_matrices
 from numba import njit
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Mask
 from adaptrace.genetics.codes import PLACE_VALUES, STOP, Bytes, amino_acids
 from adaptrace.orthologs.cds import NO_CODON
 
 GAP = NO_CODON + 1
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 # How a homologous codon differs: not at all, silently, at one base, or as BLOSUM62 has it.
 _SHARES = (0.45, 0.2, 0.2, 0.15)
@@ -67,19 +65,19 @@ def foreign_probabilities(odds: Floats) -> Floats:
     return foreign
 
 
-def insertions(codons: Bytes) -> Flags:
+def insertions(codons: Bytes) -> Mask:
     """The columns that most of the sequences which reach across them lack."""
     present = codons != GAP
     begun = np.logical_or.accumulate(present, axis=1)
     unfinished = np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
     filled = present.sum(axis=0)
-    rare: Flags = (2 * filled < (begun & unfinished).sum(axis=0)) | (
+    rare: Mask = (2 * filled < (begun & unfinished).sum(axis=0)) | (
         4 * filled < max(len(codons), 5)
     )
     return rare
 
 
-def unreliable(codons: Bytes, code: int) -> Flags:
+def unreliable(codons: Bytes, code: int) -> Mask:
     """(sequences, columns), like `codons`. Gaps are never flagged."""
     table, n_columns = log_odds(code), codons.shape[1]
     places = np.arange(n_columns)
@@ -90,5 +88,5 @@ def unreliable(codons: Bytes, code: int) -> Flags:
     ) / others
     present = codons != GAP
     scores[present == insertions(codons)] = _AT_INDEL
-    flags: Flags = present & (foreign_probabilities(np.exp(scores)) > DOUBT)
+    flags: Mask = present & (foreign_probabilities(np.exp(scores)) > DOUBT)
     return flags

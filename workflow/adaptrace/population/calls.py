@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices
 from adaptrace.errors import UserError
 from adaptrace.genetics.codes import BASES, NO_BASE, Bytes
 from adaptrace.genetics.intervals import Intervals, contigs_of, keys, positions_of
@@ -33,11 +33,11 @@ class Calls(NamedTuple):
     allele: Bytes  # (positions,): the commonest base
     filters: Bytes  # (positions,)
     n_called: Counts  # (positions,): 0 where there is no record
-    variable: NDArray[np.intp]  # (SNPs,): the positions with more than one base
+    variable: Indices  # (SNPs,): the positions with more than one base
     minor: Bytes  # (SNPs,): the second commonest base
     n_minor: Counts  # (SNPs,)
-    unchanged: NDArray[np.intp]  # positions that count as unchanged, whatever their alleles
-    failed_variants: NDArray[np.intp]  # positions where a record that failed FILTER has a change
+    unchanged: Indices  # positions that count as unchanged, whatever their alleles
+    failed_variants: Indices  # positions where a record that failed FILTER has a change
     slots: dict[int, int]  # by contig, the most alleles that a record has room for
     heterozygous: Heterozygous
 
@@ -111,7 +111,7 @@ def _text(column: pa.StringArray) -> Text:
 
 def record_batches(
     chunk: Chunk, source: Source, heterozygous: Heterozygous | None = None
-) -> Iterator[tuple[pa.RecordBatch, NDArray[np.intp]]]:
+) -> Iterator[tuple[pa.RecordBatch, Indices]]:
     """The records on the chunk's genes, each batch with the coding intervals that it is for.
 
     A sample with one copy of a sex chromosome has haploid calls there, whatever the VCF writes.
@@ -172,7 +172,7 @@ def _add_batch(
     chunk: Chunk,
     source: Source,
     batch: pa.RecordBatch,
-    intervals: NDArray[np.intp],
+    intervals: Indices,
     settings: Settings,
     tally: Tally,
 ) -> dict[int, int]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.errors import UserError
 from adaptrace.formats.codon_counts import OUTGROUP, POPULATION, write_codon_counts
 from adaptrace.genetics.codes import NO_BASE, PLACE_VALUES, with_base
@@ -74,7 +75,7 @@ def _sampled(
     chunk: Chunk,
     codons: Codons,
     group: Group,
-    is_open: NDArray[np.bool_],
+    is_open: Mask,
     settings: Settings,
 ) -> tuple[Entries, Heterozygotes]:
     calls = read_calls(

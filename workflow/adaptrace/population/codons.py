@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Mask
 from adaptrace.formats.coding_bases import CHANGED, DISPUTED
 from adaptrace.genetics import codes
 from adaptrace.genetics.codes import NO_BASE, STOP, Bytes
@@ -36,9 +37,7 @@ class Codons(NamedTuple):
     leftover: int  # bases before the first whole codon and after the last
     width: int = 3
 
-    def changes_protein(
-        self, bases: NDArray[np.intp], first: Bytes, second: Bytes
-    ) -> NDArray[np.bool_]:
+    def changes_protein(self, bases: Indices, first: Bytes, second: Bytes) -> Mask:
         """Whether two forward-strand alleles at these bases differ in amino acid."""
         if self.width == 1:
             return np.asarray(self.degeneracy[bases] == 0)
@@ -77,7 +76,7 @@ def read_codons(chunk: Chunk, settings: Settings) -> Codons:
     )
     degeneracy, reason = classes.take(key, axis=0).ravel(), reasons.take(key)
 
-    def total(codons: NDArray[np.intp]) -> Keys:
+    def total(codons: Indices) -> Keys:
         return np.bincount(owner[codons], minlength=len(transcripts))
 
     stops, unknown = (

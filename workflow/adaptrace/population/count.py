@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Mask
 from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.genetics.codes import Bytes
 from adaptrace.genetics.intervals import Keys
@@ -70,9 +70,7 @@ def count_chunk(plan: Plan, chunk: Chunk, settings: Settings) -> tuple[pa.Record
     return site_table(plan, chunk, codons, positions, calls, kept), counted
 
 
-def _changes(
-    codons: Codons, positions: Positions, calls: Calls, bases: NDArray[np.intp]
-) -> pd.DataFrame:
+def _changes(codons: Codons, positions: Positions, calls: Calls, bases: Indices) -> pd.DataFrame:
     """A row for each of these bases, all of which are divergent or variable."""
     where = codons.position[bases]
     state = positions.state[where]
@@ -94,14 +92,14 @@ def _changes(
     )
 
 
-def _gene_counts(codons: Codons, is_kept: NDArray[np.bool_], changes: pd.DataFrame) -> pd.DataFrame:
+def _gene_counts(codons: Codons, is_kept: Mask, changes: pd.DataFrame) -> pd.DataFrame:
     transcripts = codons.transcripts
     edges = codons.width * np.searchsorted(codons.owner, np.arange(len(transcripts) + 1))
     owner, degeneracy, state, nonsynonymous = (
         changes[name].to_numpy() for name in ("transcript", "degeneracy", "state", "nonsynonymous")
     )
 
-    def changed(where: NDArray[np.bool_]) -> list[Keys]:
+    def changed(where: Mask) -> list[Keys]:
         return [
             np.bincount(owner[where & (state == kind)], minlength=len(transcripts))
             for kind in (DIVERGENT, POLYMORPHIC)
@@ -129,7 +127,7 @@ def _spectra(changes: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _ledger(codons: Codons, filters: Bytes, variable: NDArray[np.intp]) -> Keys:
+def _ledger(codons: Codons, filters: Bytes, variable: Indices) -> Keys:
     dropped = np.flatnonzero(filters != KEPT)
     reasons, degeneracy = filters[dropped], codons.degeneracy[dropped]
     parts = (reasons, reasons[degeneracy == 0], reasons[degeneracy == 4], filters[variable])

@@ -5,6 +5,8 @@ from enum import IntEnum, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Mask
+
 KEPT = 255
 
 
@@ -56,9 +58,7 @@ OF_THE_ANCESTOR = [
 ]
 
 
-def fail(
-    filters: NDArray[np.uint8], where: NDArray[np.bool_] | NDArray[np.intp], reason: Filter
-) -> None:
+def fail(filters: NDArray[np.uint8], where: Mask | Indices, reason: Filter) -> None:
     filters[where] = np.minimum(filters[where], reason.value)
 
 

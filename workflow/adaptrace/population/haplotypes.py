@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices
 from adaptrace.genetics.codes import BASE_OF, BASES, NO_BASE
 from adaptrace.genetics.intervals import keys, ranges
 from adaptrace.population.calls import record_batches
@@ -18,7 +18,7 @@ Triplet = tuple[int, ...]
 
 
 def read_genotypes(
-    chunk: Chunk, group: Group, positions: NDArray[np.intp], min_depth: int
+    chunk: Chunk, group: Group, positions: Indices, min_depth: int
 ) -> dict[int, list[Genotype]]:
     """Each sample's bases at these coding positions. NO_BASE stands for a missing one."""
     found: dict[int, list[Genotype]] = {}

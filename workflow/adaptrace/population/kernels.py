@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.genetics.codes import BASE_OF, NO_BASE, Bytes
 from adaptrace.genetics.intervals import Keys
 
@@ -30,7 +31,7 @@ class Text(NamedTuple):
 class Records(NamedTuple):
     starts: Keys
     ends: Keys
-    passed: NDArray[np.bool_]
+    passed: Mask
     ref: Text
     alt: Text
     calls: Text
@@ -94,7 +95,7 @@ def _count_calls(calls: Bytes, min_depth: int, copies: Counts) -> tuple[float, i
 
 
 @_kernel
-def to_haploid(calls: Text, is_haploid: NDArray[np.bool_], heterozygous: Keys) -> Text:
+def to_haploid(calls: Text, is_haploid: Mask, heterozygous: Keys) -> Text:
     """Calls in which a haploid sample's 1/1 or ./1 has become 1, and its 0/1 missing.
 
     is_haploid, heterozygous: (samples,). The latter gains each sample's heterozygous calls.

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Mask
 from adaptrace.errors import UserError
 from adaptrace.formats.coding_bases import CHANGED
 from adaptrace.genetics import codes
 from adaptrace.genetics.codes import NO_BASE, Bytes
 from adaptrace.genetics.contigs import Aliases
 from adaptrace.genetics.intervals import Keys, contigs_of, keys, positions_of, ranges
-from adaptrace.genetics.lifts import UNMAPPED, Chain, Flags
+from adaptrace.genetics.lifts import UNMAPPED, Chain
 from adaptrace.population.filters import Filter
 from adaptrace.population.gene_models import GeneModels, as_pieces, with_spans
 from adaptrace.population.genome import Genome, read_genome
@@ -100,7 +101,7 @@ def _in_order(models: GeneModels) -> GeneModels:
 
 
 def _units(
-    models: GeneModels, pieces: pd.DataFrame, is_minus: Flags, lost: Counter[Filter]
+    models: GeneModels, pieces: pd.DataFrame, is_minus: Mask, lost: Counter[Filter]
 ) -> tuple[Keys, Keys, Bytes]:
     """Whole codons or single sites: their transcripts (n,), positions and classes (n, width)."""
     owner, starts, ends = (pieces[key].to_numpy() for key in ("transcript", "start", "end"))
@@ -120,17 +121,17 @@ def _units(
     return owner[units[:, 0]], positions[units], classes[units]
 
 
-def _is_whole(places: Keys, lifted: Keys, is_reversed: Flags) -> Flags:
+def _is_whole(places: Keys, lifted: Keys, is_reversed: Mask) -> Mask:
     """Whether a codon's bases all lift, keep their order, and are neighbours where they were."""
     before = np.diff(places)
     after = np.where(is_reversed[:, :1], -1, 1) * np.diff(lifted)
     is_alike = (np.sign(before) == np.sign(after)) & ((abs(before) > 1) | (before == after))
     is_alike &= (np.diff(contigs_of(lifted)) == 0) & (is_reversed[:, 1:] == is_reversed[:, :1])
-    is_whole: Flags = is_alike.all(axis=1) & (lifted != UNMAPPED).all(axis=1)
+    is_whole: Mask = is_alike.all(axis=1) & (lifted != UNMAPPED).all(axis=1)
     return is_whole
 
 
-def _on_main_strand(genes: Keys, lifted: Keys, is_reversed: Flags, is_whole: Flags) -> Flags:
+def _on_main_strand(genes: Keys, lifted: Keys, is_reversed: Mask, is_whole: Mask) -> Mask:
     """The whole codons that land on the contig and strand where most of their gene does."""
     landing = (genes << 32 | contigs_of(lifted) << 1 | is_reversed)[is_whole]
     landings = pd.Series(landing).value_counts(sort=False)
@@ -150,7 +151,7 @@ def _bases(genome: Genome, places: Keys) -> Bytes:
     return bases[np.where(genome.coding.holds(places), genome.coding.rank(places), -1)]
 
 
-def _degeneracy(genome: Genome, places: Keys, is_minus: Flags, code: Keys) -> Bytes:
+def _degeneracy(genome: Genome, places: Keys, is_minus: Mask, code: Keys) -> Bytes:
     """The classes that codons have in the genome that they come from."""
     bases = _bases(genome, places)
     codons = (np.where(is_minus[:, None], 3 - bases, bases) & 3) @ codes.PLACE_VALUES

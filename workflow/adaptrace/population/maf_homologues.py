@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices
 from adaptrace.errors import MismatchError, UserError, examples, suggestion
 from adaptrace.formats.maf import Row, read_maf
 from adaptrace.genetics.codes import BASES, NO_BASE, Bytes
@@ -43,9 +43,7 @@ class _Outgroup:
         self._spans.extend((start, start + row.end - row.start))
         return start
 
-    def add(
-        self, row: Row, start: int, first: int, columns: NDArray[np.intp], is_minus: bool
-    ) -> None:
+    def add(self, row: Row, start: int, first: int, columns: Indices, is_minus: bool) -> None:
         """`columns` hold the coding positions from `first` on, on the strand `is_minus`."""
         letters = _letters(row)
         has_base = letters != _GAP

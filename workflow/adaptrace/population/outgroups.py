@@ -4,8 +4,8 @@ import logging
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.errors import UserError, examples
 from adaptrace.genetics.codes import NO_BASE, Bytes
 from adaptrace.genetics.intervals import contigs_of
@@ -59,9 +59,7 @@ def read_consensus(inputs: Inputs, settings: Settings, genome: Genome, filters: 
     return Consensus(np.minimum(ancestor, NO_BASE), findings, cautions)
 
 
-def _describe(
-    outgroup: Homologues, genome: Genome, is_open: NDArray[np.bool_], cautions: list[str]
-) -> str:
+def _describe(outgroup: Homologues, genome: Genome, is_open: Mask, cautions: list[str]) -> str:
     """How well one outgroup covers the coding bases that are still in play."""
     is_single = is_open & (np.maximum(outgroup.bases, genome.bases) < NO_BASE)
     total, single, multiple, different = (

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Indices, Mask
 from adaptrace.formats.sites import SCHEMA
 from adaptrace.genetics.codes import BASES, NO_BASE, Bytes
 from adaptrace.genetics.intervals import contigs_of, positions_of
@@ -19,7 +20,7 @@ def site_table(
     codons: Codons,
     positions: Positions,
     calls: Calls,
-    kept: NDArray[np.intp],
+    kept: Indices,
 ) -> pa.RecordBatch:
     """The kept sites in genome order."""
     polarised = chunk.ancestor is not None or plan.outgroup is not None
@@ -54,7 +55,7 @@ def _named(numbers: NDArray[np.integer], names: list[str]) -> pa.DictionaryArray
     )
 
 
-def _nullable(values: NDArray[np.integer], is_known: NDArray[np.bool_]) -> pa.Array:
+def _nullable(values: NDArray[np.integer], is_known: Mask) -> pa.Array:
     buffers = [pa.py_buffer(np.packbits(is_known, bitorder="little")), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats
 
 Detail = TypeVar("Detail")
 

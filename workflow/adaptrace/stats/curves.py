@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats
 
 _GRID = 600
 

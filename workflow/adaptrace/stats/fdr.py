@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats
 
 
 def q_values(p_values: Floats) -> Floats:

@@ -2,9 +2,9 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats, Integers
 from adaptrace.stats.normal import SMALLEST_P_VALUE
 
 
@@ -14,7 +14,7 @@ def fisher_exact(tables: ArrayLike) -> Floats:
 
 
 @njit(cache=True)
-def _p_values(tables: NDArray[np.int64]) -> Floats:
+def _p_values(tables: Integers) -> Floats:
     """The chance of all tables with the same margins that are no likelier than the observed."""
     p_values = np.empty(len(tables))
     for number in range(len(tables)):

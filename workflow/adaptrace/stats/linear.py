@@ -1,9 +1,8 @@
 """Linear algebra for information matrices and correlated predictors."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from adaptrace.array_types import Floats
 
 
 def invert_information(information: Floats) -> Floats:

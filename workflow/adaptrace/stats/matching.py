@@ -2,17 +2,15 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 from scipy.special import expit
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats, Indices, Mask
 
-Indices = NDArray[np.intp]
 UNMATCHED = -1
 _NEWTON_STEPS = 50
 
 
-def propensity(covariates: Floats, is_treated: NDArray[np.bool_]) -> Floats | None:
+def propensity(covariates: Floats, is_treated: Mask) -> Floats | None:
     """Fitted probabilities of a main-effects logistic regression. covariates: (n, k).
 
     None if the covariates separate the groups completely, so that no unit has a counterpart.

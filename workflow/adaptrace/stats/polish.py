@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from adaptrace.stats.simd import Floats, Integers, kernel
+from adaptrace.array_types import Floats, Integers
+from adaptrace.stats.simd import kernel
 
 # Takes points (dimensions, problems) and offsets (trials, dimensions); gives (trials, problems).
 Evaluate = Callable[[Floats, Floats], Floats]

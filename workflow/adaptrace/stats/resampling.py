@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats, Indices, Mask
 
 Bits = NDArray[np.uint32]
 _CELLS_PER_BLOCK = 1 << 19
@@ -26,8 +26,8 @@ def bootstrap_totals(rows: Floats, resamples: int, rng: np.random.Generator) -> 
 
 def permuted_totals(
     rows: Floats,
-    is_chosen: NDArray[np.bool_],
-    strata: NDArray[np.intp],
+    is_chosen: Mask,
+    strata: Indices,
     resamples: int,
     rng: np.random.Generator,
 ) -> Floats:
@@ -82,9 +82,7 @@ def _draw_with_replacement(bits: Bits, weights: Floats) -> None:
 
 
 @njit(cache=True)
-def _choose_in_strata(
-    bits: Bits, ends: NDArray[np.intp], n_chosen: NDArray[np.intp], weights: Floats
-) -> None:
+def _choose_in_strata(bits: Bits, ends: Indices, n_chosen: Indices, weights: Floats) -> None:
     """Selection sampling: take each row with chance (still wanted) / (rows left in its stratum).
 
     Strata are runs of rows that stop at `ends`. Fills weights (resamples, n) with 0 and 1.

@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import expit, gammaln, ndtr, ndtri, softmax
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats, Indices, Mask
 from adaptrace.stats.normal import SMALLEST_P_VALUE, Z_95
 
-Labels = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 SMALLEST_STRATUM = 5
 _NEWTON_STEPS = 10
 
@@ -48,7 +45,7 @@ def _logistic_slopes(basis: Floats, marks: Mask) -> Floats:
     return slopes
 
 
-def stratify(controls: Floats) -> Labels:
+def stratify(controls: Floats) -> Indices:
     """Halve the rows at the median of each column in turn, until none can be halved again.
 
     Equal values stay together, so neither the rows' order nor a column's scale matters.
@@ -87,7 +84,7 @@ def _hypergeometric(n: int, first: int, second: int) -> Floats:
     return chances
 
 
-def overlap(first: Mask, second: Mask, strata: Labels) -> Overlap:
+def overlap(first: Mask, second: Mask, strata: Indices) -> Overlap:
     """The exact test of the count of rows with both marks, given each stratum's margins."""
     cells = np.bincount(4 * strata + 2 * ~first + ~second, minlength=4 * (strata.max() + 1))
     a, b, c, d = cells.reshape(-1, 4).T
@@ -123,7 +120,7 @@ class RankCorrelation(NamedTuple):
     p_value: float
 
 
-def rank_correlation(first: Floats, second: Floats, strata: Labels) -> RankCorrelation:
+def rank_correlation(first: Floats, second: Floats, strata: Indices) -> RankCorrelation:
     """Spearman's, of ranks less their stratum's mean. Its null variance is exact."""
     sizes = np.bincount(strata)
     x, y = (

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.groups import describe, enrichment, estimates
 from adaptrace.mk.groups.compare import Comparison, compare, contrast_table, stream
 from adaptrace.mk.groups.estimates import Row
@@ -16,7 +17,6 @@ from adaptrace.mk.groups.per_gene import gene_tests, linear_regression
 from adaptrace.mk.groups.settings import Inputs, Settings
 from adaptrace.mk.groups.split import GROUPS, Groups, split
 from adaptrace.mk.groups.summary import summarise
-from adaptrace.stats.linear import Floats
 from adaptrace.stats.resampling import bootstrap_totals
 
 KEPT_DRAWS = 1000  # enough for a violin

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.groups.estimators import finite
-from adaptrace.stats.linear import Floats
 
 FEWEST_BINS = 5
 _LOG_RATES = np.linspace(np.log(0.05), np.log(100.0), 48)

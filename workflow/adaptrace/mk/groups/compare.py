@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.groups.confounding import confounding
 from adaptrace.mk.groups.estimators import Rates, rates, variances, with_products
 from adaptrace.mk.groups.genes import Genes
 from adaptrace.mk.groups.split import GROUPS, Groups
 from adaptrace.stats.fdr import q_values
-from adaptrace.stats.linear import Floats
 from adaptrace.stats.resampling import bootstrap_totals, permuted_totals, two_tailed_p
 
 FEWEST_GENES = 5

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.groups.estimators import DIVERGENCE, POLYMORPHISM, ratios
 from adaptrace.mk.groups.split import Groups
-from adaptrace.stats.linear import Floats
 
 BALANCED = 0.1  # the customary limit on a standardised difference
 _MOST_BIAS = 0.5  # in standard errors; a test at 5% then rejects a true null 8% of the time

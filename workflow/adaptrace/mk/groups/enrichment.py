@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Mask
 from adaptrace.errors import UserError
 from adaptrace.mk.groups.estimators import finite
-from adaptrace.mk.groups.genes import Collection, Genes, Mask
+from adaptrace.mk.groups.genes import Collection, Genes
 from adaptrace.mk.groups.settings import Contrast
 from adaptrace.mk.groups.split import Groups, meets
 from adaptrace.stats.fdr import q_values

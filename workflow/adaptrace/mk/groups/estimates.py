@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from adaptrace.array_types import Floats
 from adaptrace.errors import UserError
 from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.mk.groups.asymptotic import alpha_by_frequency, fit_asymptotes
 from adaptrace.mk.groups.compare import interval
 from adaptrace.mk.groups.estimators import Rates, rates, ratios
 from adaptrace.mk.groups.settings import Settings
-from adaptrace.stats.linear import Floats
 from adaptrace.stats.resampling import bootstrap_totals
 
 Row = dict[str, object]

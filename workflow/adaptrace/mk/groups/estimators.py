@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptrace.stats.linear import Floats
+from adaptrace.array_types import Floats
 
 # The two ratios' derivatives by the logarithms of n_func, dn, pn, n_neut, ds and ps.
 DIVERGENCE = np.array([-1.0, 1, 0, 1, -1, 0])

@@ -8,11 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adaptrace.array_types import Floats, Indices, Mask
 from adaptrace.formats.sites import COUNT_COLUMNS
-from adaptrace.stats.linear import Floats
-
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
 
 
 class Collection(NamedTuple):

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from adaptrace.array_types import Floats
 from adaptrace.mk.groups.estimators import finite, rates
 from adaptrace.mk.groups.genes import Genes
 from adaptrace.stats.fdr import q_values
 from adaptrace.stats.fisher import fisher_exact
-from adaptrace.stats.linear import Floats
 from adaptrace.stats.normal import SMALLEST_P_VALUE
 
 LINEAR_COLUMNS = ["term", "estimate", "se", "p_value", "status", "n_genes", "transform", "scale"]

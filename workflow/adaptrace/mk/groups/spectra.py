@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples
 from adaptrace.formats.counts import read_spectra
 from adaptrace.formats.tables import read_table
 from adaptrace.mk.groups.settings import Inputs
-from adaptrace.stats.linear import Floats
 
 USUAL_BINS = 20
 _COLUMNS = ["gene", "degeneracy", "frequency", "snps"]

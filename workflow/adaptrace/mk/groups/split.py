@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from adaptrace.array_types import Floats, Indices, Mask
 from adaptrace.errors import UserError, examples, suggestion, tally
-from adaptrace.mk.groups.genes import Genes, Indices, Mask
+from adaptrace.mk.groups.genes import Genes
 from adaptrace.mk.groups.settings import Condition, Contrast
-from adaptrace.stats.linear import Floats
 from adaptrace.stats.matching import UNMATCHED, nearest_controls, propensity
 
 GROUPS = ("high", "low")
