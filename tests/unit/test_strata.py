@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from adaptrace.stats.hypergeometric import at_least
 from adaptrace.stats.strata import SMALLEST_STRATUM, overlap, rank_correlation, stratify
 
 STRATA = np.array([0, 0, 0, 0, 1, 1, 1, 1, 2])
@@ -63,3 +64,11 @@ def test_rank_correlation_has_the_variance_of_all_shuffles():
     assert np.std(shuffled) == pytest.approx(rank_correlation(x, y, STRATA).se)
     assert rank_correlation(x, y, 0 * STRATA).rho == pytest.approx(stats.spearmanr(x, y).statistic)
     assert np.isnan(rank_correlation(0 * x, y, STRATA).p_value)
+
+
+@pytest.mark.parametrize("margins", [(1, 0, 1), (9, 9, 4), (30, 20, 25), (20_000, 300, 4_000)])
+def test_the_tail_of_an_overlap_is_hypergeometric(margins):
+    least, most = stats.hypergeom.support(*margins)
+    shared = np.arange(least, most + 1)
+    expected = stats.hypergeom.sf(shared - 1, *margins)
+    np.testing.assert_allclose(at_least(shared, *margins), expected, rtol=1e-9)

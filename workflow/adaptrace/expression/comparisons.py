@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
-from scipy.stats import hypergeom
 
 from adaptrace.array_types import Floats
 from adaptrace.expression.settings import ModesSettings
@@ -16,6 +15,7 @@ from adaptrace.expression.study import Condition, Study
 from adaptrace.genetics.taxa import one_node_named
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
+from adaptrace.stats.hypergeometric import at_least
 from adaptrace.stats.normal import SMALLEST_P_VALUE
 
 COLUMNS = {
@@ -105,7 +105,7 @@ def _sex_overlaps(study: Study, fitted: pd.DataFrame, shifts: pd.DataFrame) -> I
                 n, in_male, in_female = len(both), both["called_x"].sum(), both["called_y"].sum()
                 shared = (both["called_x"] & both["called_y"]).sum()
                 p_value = (
-                    max(hypergeom.sf(shared - 1, n, in_male, in_female), SMALLEST_P_VALUE)
+                    max(float(at_least(shared, n, in_male, in_female)), SMALLEST_P_VALUE)
                     if n
                     else np.nan
                 )
@@ -135,8 +135,10 @@ def _enrichment(
         counts = is_chosen.groupby(own["set"]).agg(["size", "sum"])
         counts = counts[counts["size"].between(*_SET_SIZES)]
         if n_chosen and len(counts):
-            pairs, place = np.unique(counts.to_numpy(), axis=0, return_inverse=True)
-            p_values = hypergeom.sf(pairs[:, 1] - 1, n, pairs[:, 0], n_chosen)[place]
+            sizes, shared = counts.to_numpy().T
+            p_values = np.empty(len(counts))
+            for size in np.unique(sizes):
+                p_values[sizes == size] = at_least(shared[sizes == size], n, size, n_chosen)
             found = counts.assign(p=p_values, q=q_values(p_values)).query("p <= 0.05")
             for key, size, both, p, q in found.sort_values("p", kind="stable").itertuples():
                 yield name, key, descriptions[key], size, both, size * n_chosen / n, p, q

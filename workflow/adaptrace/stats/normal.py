@@ -1,8 +1,9 @@
-"""P-values and intervals from the normal distribution."""
+"""P-values, intervals and scores from the normal distribution."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from adaptrace.array_types import Floats
 
@@ -13,3 +14,9 @@ SMALLEST_P_VALUE = 1e-300
 def two_sided(z: ArrayLike) -> Floats:
     p_value: Floats = np.maximum(2.0 * ndtr(-np.abs(z)), SMALLEST_P_VALUE)
     return p_value
+
+
+def normal_scores(columns: Floats) -> Floats:
+    """Each column's ranks as normal quantiles."""
+    scores: Floats = ndtri(pd.DataFrame(columns).rank().to_numpy() / (len(columns) + 1))
+    return scores

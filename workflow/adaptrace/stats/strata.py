@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, gammaln, ndtr, ndtri, softmax
+from scipy.special import expit, ndtr, ndtri
 
 from adaptrace.array_types import Floats, Indices, Mask
-from adaptrace.stats.normal import SMALLEST_P_VALUE, Z_95
+from adaptrace.stats.hypergeometric import overlap_chances
+from adaptrace.stats.normal import SMALLEST_P_VALUE, Z_95, normal_scores
 
 SMALLEST_STRATUM = 5
 _NEWTON_STEPS = 10
+_overlap_chances = cache(overlap_chances)  # small strata repeat their margins
 
 
 def predicted(controls: Floats, marks: Mask, scores: Floats) -> Floats:
@@ -20,19 +22,14 @@ def predicted(controls: Floats, marks: Mask, scores: Floats) -> Floats:
 
     Strata of these are far finer in the direction that confounds than strata of the controls.
     """
-    z, pieces = _normal_scores(controls), int(len(controls) ** (1 / 3) / 2)
+    z, pieces = normal_scores(controls), int(len(controls) ** (1 / 3) / 2)
     bends = [np.maximum(z - knot, 0) for knot in ndtri(np.arange(1, pieces) / pieces)]
     products = [one * other for one, other in combinations(z.T, 2)]
     basis = np.column_stack([np.ones(len(z)), z, z * z, *bends, *products])
     slopes = [_logistic_slopes(basis, own) for own in marks.T]
-    slopes += list(np.linalg.lstsq(basis, _normal_scores(scores))[0].T)
+    slopes += list(np.linalg.lstsq(basis, normal_scores(scores))[0].T)
     # Rounding keeps rows with equal controls tied.
     return (basis @ np.column_stack(slopes)).round(9)
-
-
-def _normal_scores(columns: Floats) -> Floats:
-    scores: Floats = ndtri(pd.DataFrame(columns).rank().to_numpy() / (len(columns) + 1))
-    return scores
 
 
 def _logistic_slopes(basis: Floats, marks: Mask) -> Floats:
@@ -75,22 +72,13 @@ class Overlap(NamedTuple):
     p_value: float  # NaN where the strata leave only one overlap possible
 
 
-@cache
-def _hypergeometric(n: int, first: int, second: int) -> Floats:
-    """The chance of each overlap, from the least that is possible."""
-    k = np.arange(max(0, first + second - n), min(first, second) + 1)
-    cells = np.array([k, first - k, second - k, n - first - second + k])
-    chances: Floats = softmax(-gammaln(cells + 1).sum(axis=0))
-    return chances
-
-
 def overlap(first: Mask, second: Mask, strata: Indices) -> Overlap:
     """The exact test of the count of rows with both marks, given each stratum's margins."""
     cells = np.bincount(4 * strata + 2 * ~first + ~second, minlength=4 * (strata.max() + 1))
     a, b, c, d = cells.reshape(-1, 4).T
     n, chances = a + b + c + d, np.ones(1)
     for margins in np.column_stack([n, a + b, a + c]).tolist():
-        if len(own := _hypergeometric(*margins)) > 1:
+        if len(own := _overlap_chances(*margins)) > 1:
             chances = np.convolve(chances, own)
     least = np.maximum(a - d, 0).sum()
     low, high = (least + np.searchsorted(np.cumsum(chances), [0.025, 0.975])).tolist()

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtri
 
 from adaptrace.array_types import Floats
 from adaptrace.mk.groups.estimators import DIVERGENCE, POLYMORPHISM, ratios
 from adaptrace.mk.groups.split import Groups
+from adaptrace.stats.normal import normal_scores
 
 BALANCED = 0.1  # the customary limit on a standardised difference
 _MOST_BIAS = 0.5  # in standard errors; a test at 5% then rejects a true null 8% of the time
@@ -44,13 +43,13 @@ def _predicted_difference(groups: Groups, counts: Floats, held: Floats) -> tuple
     Each gene's influence on omega_a is regressed on its group and on parabolas in the features'
     normal scores, which no skew or outlier upsets.
     """
-    means, n = counts.mean(axis=0), len(counts)
+    means = counts.mean(axis=0)
     divergence, polymorphism = ratios(means)
     gradient = divergence * DIVERGENCE - polymorphism * POLYMORPHISM
     influence = counts @ (gradient / np.where(means > 0, means, np.inf))
     high, low = groups.weights() * [groups.is_high, ~groups.is_high]
     contrast = high / high.sum() - low / low.sum()
-    scores = ndtri(pd.DataFrame(held).rank().to_numpy() / (n + 1))
+    scores = normal_scores(held)
     terms = np.hstack([scores, scores**2])
     centred = terms.copy()
     for own in (groups.is_high, ~groups.is_high):
