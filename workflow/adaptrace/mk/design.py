@@ -1,16 +1,12 @@
 """Turn raw features into predictors: transform, standardise, and measure how they overlap."""
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
-import pandas as pd
-from scipy.stats import kendalltau
 
 from adaptrace.array_types import Floats
 from adaptrace.stats.linear import invert_information
 
-MAX_RANKED_ROWS = 50_000
 _TRANSFORMS: dict[str, Callable[[Floats], Floats]] = {
     "none": np.asarray,
     "log": np.log,
@@ -56,18 +52,3 @@ def variance_inflation(predictors: Floats, sites: Floats) -> Floats:
         return np.empty(0)
     correlation = np.einsum("ai,bi,i->ab", predictors, predictors, sites) / sites.sum()
     return np.diag(invert_information(correlation))
-
-
-def correlations(names: list[str], values: Floats, seed: int) -> pd.DataFrame:
-    """Kendall's tau-b for each pair of features, over genes or over a sample of sites."""
-    if values.shape[1] > MAX_RANKED_ROWS:
-        values = values[
-            :, np.random.default_rng(seed).choice(values.shape[1], MAX_RANKED_ROWS, replace=False)
-        ]
-    return pd.DataFrame(
-        [
-            (names[a], names[b], *kendalltau(values[a], values[b]), values.shape[1])
-            for a, b in combinations(range(len(names)), 2)
-        ],
-        columns=["feature", "other_feature", "kendall_tau", "p_value", "n"],
-    )

@@ -9,6 +9,7 @@ import pandas as pd
 from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples
 from adaptrace.mk import conservative, design, tables
+from adaptrace.mk.correlations import correlations
 from adaptrace.mk.fit import Fit, Status, assess
 from adaptrace.mk.inputs import read_observations, source_of, source_path
 from adaptrace.mk.interactions import describe_products, with_products
@@ -83,7 +84,7 @@ def regress(
         coefficients,
         tables.maxima(fits),
         features,
-        design.correlations(observations.names, observations.values, seed),
+        correlations(observations.names, observations.values, seed),
         pooled,
         by_changes,
         genes,
