@@ -13,13 +13,18 @@ from numpy.typing import NDArray
 
 from adaptrace.array_types import Floats, Integers, Mask
 from adaptrace.codon.transitions import STATES
-from adaptrace.genetics.codes import BASES, STOP, Bytes, amino_acids
+from adaptrace.genetics.codes import (
+    BASES,
+    BASES_OF_CODON,
+    STOP,
+    Bytes,
+    amino_acids,
+)
 from adaptrace.genetics.neighbours import IS_TRANSITION, NEIGHBOURS
 
 Symbols = NDArray[np.int16]
 
 UNKNOWN = 0xFFF
-BASES_OF_CODON = np.arange(STATES)[:, None] >> np.array([4, 2, 0]) & 3  # (64, 3)
 _BASE_SETS = np.full(256, 0xF, np.int16)
 for _letter, _bases in ambiguous_dna_values.items():
     _BASE_SETS[ord(_letter)] = sum(1 << BASES.index(base) for base in _bases)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc, betainc
 
 from adaptrace.array_types import Floats, Indices, Mask
-from adaptrace.codon.codons import BASES_OF_CODON, UNKNOWN
+from adaptrace.codon.codons import UNKNOWN
 from adaptrace.codon.fit import Fit
 from adaptrace.codon.foregrounds import Lineages, branches_of
 from adaptrace.codon.lrt import CRITICAL, chi_square_p
@@ -19,7 +19,7 @@ from adaptrace.codon.posteriors import site_likelihoods
 from adaptrace.codon.rows import HitRow, LineageRow
 from adaptrace.codon.search import Search, climb_if_better
 from adaptrace.codon.shares import FLOOR
-from adaptrace.genetics.codes import amino_acids
+from adaptrace.genetics.codes import BASES_OF_CODON, amino_acids
 from adaptrace.genetics.trees import Branches, Tree
 
 LIKELY = 0.9  # the BEB probability from which a site counts as selected here

@@ -4,13 +4,16 @@ import numpy as np
 from scipy.linalg import expm
 
 from adaptrace.array_types import Floats
-from adaptrace.codon.codons import BASES_OF_CODON, Process
+from adaptrace.codon.codons import Process
 from adaptrace.codon.transitions import STATES
-from adaptrace.genetics.codes import BASES, STOP, Bytes, amino_acids
+from adaptrace.genetics.codes import (
+    LETTERS_OF_CODON,
+    STOP,
+    Bytes,
+    amino_acids,
+)
 from adaptrace.genetics.neighbours import IS_TRANSITION, NEIGHBOURS
 from adaptrace.genetics.trees import Tree
-
-_LETTERS = np.frombuffer(BASES.encode(), np.uint8)[BASES_OF_CODON]
 
 
 def even_process() -> Process:
@@ -62,5 +65,7 @@ class Evolver:
                 table = self._cumulative(omega, self.lengths[branch])
                 above = codons[tree.parents[branch], sites]
                 codons[branch, sites] = (table[above] <= draws[sites]).sum(axis=1)
-        letters: Bytes = _LETTERS[codons[list(tree.tips.values())]].reshape(len(tree.tips), -1)
+        letters: Bytes = LETTERS_OF_CODON[codons[list(tree.tips.values())]].reshape(
+            len(tree.tips), -1
+        )
         return letters

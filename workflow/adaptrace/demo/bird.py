@@ -21,12 +21,13 @@ from adaptrace.demo.clade import (
 )
 from adaptrace.demo.genes import TRUTH, Layout, planted_slopes
 from adaptrace.demo.settings import Settings
-from adaptrace.demo.variation import COMMON, DIVERGENT, LETTERS, RARE, draw_states, flawed
+from adaptrace.demo.variation import COMMON, DIVERGENT, RARE, draw_states, flawed
 from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.htslib import create_bgzf
 from adaptrace.formats.tables import write_table
-from adaptrace.genetics.codes import Bytes
+from adaptrace.genetics.codes import LETTERS, Bytes
 from adaptrace.genetics.intervals import Intervals, Keys
+from adaptrace.genetics.jukes_cantor import distance_of, share_differing
 
 Z = "chrZ"
 Z_ADAPTATION, Z_DIVERSITY = 2.0, 0.75  # relative to the autosomes
@@ -56,13 +57,13 @@ class History(NamedTuple):
 def bird_genes(settings: Settings, seed: int) -> pd.DataFrame:
     genes = study_genes(settings, seed)
     on_z = (genes["contig"] == "chrX").to_numpy()
-    total, neutral = (-0.75 * np.log1p(-genes[q] / 0.75) for q in ("q_func", "q_neut"))
+    total, neutral = (distance_of(genes[q]) for q in ("q_func", "q_neut"))
     unselected = neutral * genes["p_func"] / genes["p_neut"]
     total = unselected + (total - unselected) * np.where(on_z, Z_ADAPTATION, 1)
     diversity = np.where(on_z, Z_DIVERSITY, 1)
     return genes.assign(
         contig=genes["contig"].mask(on_z, Z),
-        q_func=-0.75 * np.expm1(-4 / 3 * total),
+        q_func=share_differing(total),
         p_func=genes["p_func"] * diversity,
         p_neut=genes["p_neut"] * diversity,
     )

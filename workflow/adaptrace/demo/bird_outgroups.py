@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptrace.array_types import Mask
-from adaptrace.demo.variation import LETTERS
-from adaptrace.genetics.codes import Bytes
+from adaptrace.genetics.codes import LETTERS, Bytes
 from adaptrace.genetics.intervals import Keys, ranges
 
 _SEGMENT, _SEGMENTS_PER_SCAFFOLD = 20_000, 8

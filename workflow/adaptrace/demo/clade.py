@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 
 from adaptrace.demo.genes import TRUTH, Layout, draw_genes, lay_out, planted_slopes
 from adaptrace.demo.settings import Settings
-from adaptrace.demo.variation import LETTERS, Variants, vary
+from adaptrace.demo.variation import Variants, vary
 from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.htslib import create_bgzf
 from adaptrace.formats.tables import write_table
-from adaptrace.genetics.codes import BASES, Bytes
+from adaptrace.genetics.codes import BASES, LETTERS, Bytes
 from adaptrace.genetics.intervals import Keys
 
 _LINE_LENGTH = 80

@@ -17,9 +17,9 @@ from xopen import xopen
 from adaptrace.demo.clade import contig_layout, fasta_record, gff_rows, study_genes
 from adaptrace.demo.relative import Relative, chain_text, dbnsfp_table, diverge
 from adaptrace.demo.settings import Settings
-from adaptrace.demo.variation import LETTERS
 from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.tables import write_table
+from adaptrace.genetics.codes import LETTERS
 from adaptrace.genetics.intervals import ranges
 
 TISSUES = ["brain", "heart", "intestine", "kidney", "liver", "lung", "pancreas", "testis"]

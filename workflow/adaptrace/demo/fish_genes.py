@@ -6,10 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptrace.array_types import Mask
-from adaptrace.codon.codons import BASES_OF_CODON
 from adaptrace.codon.simulate import Evolver, even_process
 from adaptrace.formats.newick import one_tree
-from adaptrace.genetics.codes import BASE_OF, BASES, PLACE_VALUES, STOP, Bytes, amino_acids
+from adaptrace.genetics.codes import (
+    BASE_OF,
+    LETTERS_OF_CODON,
+    PLACE_VALUES,
+    STOP,
+    Bytes,
+    amino_acids,
+)
 
 # Four lineages have moved to the cold. Lengths are in synonymous substitutions per such site.
 TREE = one_tree(
@@ -28,8 +34,7 @@ BELOW = np.array([np.isin(list(TREE.tips.values()), TREE.clade(n)) for n in rang
 MISANNOTATED = 0.1  # of sequences
 _KAPPA = 3.0
 _INDELS, _INDEL_CODONS = 0.02, 3  # per codon and unit of branch length; their mean size
-_LETTERS = np.frombuffer(BASES.encode(), np.uint8)[BASES_OF_CODON]
-_SENSE = _LETTERS[amino_acids(1) != STOP]
+_SENSE = LETTERS_OF_CODON[amino_acids(1) != STOP]
 
 
 class Family(NamedTuple):

@@ -10,6 +10,7 @@ from adaptrace.demo.settings import Settings
 from adaptrace.genetics import codes
 from adaptrace.genetics.codes import Bytes
 from adaptrace.genetics.intervals import Keys, ranges
+from adaptrace.genetics.jukes_cantor import share_differing
 
 GENES_PER_CONTIG = 1000
 GENE_EFFECT_SD = 0.3
@@ -67,9 +68,7 @@ def draw_genes(settings: Settings, rng: np.random.Generator) -> pd.DataFrame:
         expit(p_neut - 4.1),
         settings.divergence * np.exp(d_neut),
     )
-    q_func, q_neut = -0.75 * np.expm1(
-        -4 / 3 * d_neut * np.stack([omega + p_func / p_neut, np.ones(n)])
-    )
+    q_func, q_neut = share_differing(d_neut * np.stack([omega + p_func / p_neut, np.ones(n)]))
     return genes.assign(q_func=q_func, p_func=p_func, q_neut=q_neut, p_neut=p_neut)
 
 
@@ -112,7 +111,7 @@ def lay_out(genes: pd.DataFrame, spacer: int, rng: np.random.Generator) -> Layou
     codons = rng.choice(np.flatnonzero(codes.amino_acids(1) != codes.STOP), n_codons.sum())
     codons[np.cumsum(n_codons) - n_codons], codons[np.cumsum(n_codons) - 1] = _START, _STOP
     owners = np.repeat(np.arange(len(genes)), 3 * n_codons)
-    coding = (codons[:, None] // codes.PLACE_VALUES % 4).ravel()
+    coding = codes.BASES_OF_CODON[codons].ravel()
     bases = rng.integers(0, 4, cursor, np.uint8)
     bases[positions] = np.where(is_minus[owners], 3 - coding, coding)
     degeneracy = codes.degeneracy(1)[codons].ravel()

@@ -8,10 +8,9 @@ import pandas as pd
 from adaptrace.demo.genes import Layout
 from adaptrace.demo.settings import Settings
 from adaptrace.formats.sites import COUNT_COLUMNS
-from adaptrace.genetics.codes import BASES, Bytes
+from adaptrace.genetics.codes import LETTERS, Bytes
 from adaptrace.genetics.intervals import Intervals, Keys
 
-LETTERS = np.frombuffer(BASES.encode(), np.uint8)
 UNCHANGED, DIVERGENT, COMMON, RARE = range(4)
 _RARE_PER_COMMON = 4.5  # what a neutral spectrum gives for about 36 alleles
 _FIXED_FOR_ALT = 0.1  # substitutions that the reference individual happens to lack

@@ -21,6 +21,10 @@ PLACE_VALUES = np.array([16, 4, 1], np.uint8)
 # From a letter of either case to its base.
 BASE_OF = np.full(256, NO_BASE, np.uint8)
 BASE_OF[list((BASES + BASES.lower()).encode())] = [0, 1, 2, 3] * 2
+LETTERS = np.frombuffer(BASES.encode(), np.uint8)  # from a base to its letter
+
+BASES_OF_CODON = np.arange(64)[:, None] // PLACE_VALUES % 4  # (64, 3)
+LETTERS_OF_CODON = LETTERS[BASES_OF_CODON]
 
 
 @cache

@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from adaptrace.array_types import Floats, Mask
 from adaptrace.formats.sites import COUNT_COLUMNS
+from adaptrace.genetics.jukes_cantor import SATURATED, distance_of
 from adaptrace.mk.groups.estimators import DIVERGENCE, POLYMORPHISM
 from adaptrace.mk.model import Data
 from adaptrace.stats.normal import Z_95
@@ -79,7 +80,7 @@ def _excess_divergence_p(data: Data, chosen: Chosen = (None, None)) -> float:
     """A one-sided MK test, clustered and corrected for repeated substitutions."""
     totals = _totals(data, chosen, pseudocount=0.5)
     sites, divergent, polymorphic = totals.counts.reshape(2, 3).T
-    distance = -np.log1p(-np.minimum(divergent / sites, 0.74) / 0.75)
+    distance = distance_of(np.minimum(divergent / sites, SATURATED))
     functional, neutral = np.log(distance * sites / polymorphic)
     return float(ndtr((neutral - functional) / totals.se(DIVERGENCE - POLYMORPHISM)))
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptrace.array_types import Floats
+from adaptrace.genetics.jukes_cantor import SATURATED, distance_of
 from adaptrace.mk.kernels import D_NEUT, OMEGA, P_FUNC, P_NEUT
 from adaptrace.mk.model import Model, Point
 
@@ -67,7 +68,7 @@ def _same_peak(model: Model, maximum: Point, coefficients: Floats) -> bool:
 def flat_start(model: Model) -> Floats:
     """Zero slopes, and intercepts from the pooled counts."""
     sites, divergent, polymorphic = model.data.totals.T
-    distance = -0.75 * np.log1p(-np.minimum(divergent / sites, 0.74) / 0.75)
+    distance = distance_of(np.minimum(divergent / sites, SATURATED))
     share = polymorphic / sites
     omega = distance[0] / distance[1]
     start = np.zeros(model.free.shape)

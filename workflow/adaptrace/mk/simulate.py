@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from adaptrace.array_types import Floats
 from adaptrace.formats.labelled_sites import LabelledSites
+from adaptrace.genetics.jukes_cantor import share_differing
 from adaptrace.mk.observations import from_sites
 from adaptrace.mk.pooled import pooled_omega_a
 from adaptrace.mk.regression import regress
@@ -20,12 +21,6 @@ FEATURES = ["feature_1", "feature_2"]
 log = logging.getLogger(__name__)
 
 
-def divergence_probability(distance: Floats | float) -> Floats:
-    """Jukes-Cantor, eqs 5 and 7."""
-    probability: Floats = -0.75 * np.expm1(-4 / 3 * distance)
-    return probability
-
-
 def simulate_sites(
     n_sites: int, beta: Floats, gamma: Floats, correlation: float, rng: np.random.Generator
 ) -> tuple[LabelledSites, Floats]:
@@ -35,11 +30,11 @@ def simulate_sites(
     p_func = expit(gamma[0] + gamma[1:] @ features)
     d_func = D_NEUT * (np.exp(beta[0] + beta[1:] @ features) + p_func / P_NEUT)
     labels = np.stack(
-        [rng.random(n_sites) < chance for chance in (divergence_probability(d_func), p_func)]
+        [rng.random(n_sites) < chance for chance in (share_differing(d_func), p_func)]
     )
     neutral = [
         n_sites,
-        rng.binomial(n_sites, divergence_probability(D_NEUT)),
+        rng.binomial(n_sites, share_differing(D_NEUT)),
         rng.binomial(n_sites, P_NEUT),
     ]
     return LabelledSites(labels, FEATURES, features), np.array(neutral, float)

@@ -13,7 +13,12 @@ from Bio.Align import substitution_matrices
 from numba import njit
 
 from adaptrace.array_types import Floats, Mask
-from adaptrace.genetics.codes import PLACE_VALUES, STOP, Bytes, amino_acids
+from adaptrace.genetics.codes import (
+    BASES_OF_CODON,
+    STOP,
+    Bytes,
+    amino_acids,
+)
 from adaptrace.orthologs.cds import NO_CODON
 
 GAP = NO_CODON + 1
@@ -31,7 +36,7 @@ def log_odds(code: int) -> Floats:
     """(66, 66), of homology against chance; 0 beside NO_CODON and GAP."""
     protein, blosum = amino_acids(code), substitution_matrices.load("BLOSUM62")  # in half bits
     sense = np.flatnonzero(protein != STOP)
-    letters, bases = protein[sense].tobytes().decode(), sense[:, None] // PLACE_VALUES % 4
+    letters, bases = protein[sense].tobytes().decode(), BASES_OF_CODON[sense]
     kinds = (
         np.eye(len(sense)),
         np.equal.outer(protein[sense], protein[sense]),
