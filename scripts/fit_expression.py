@@ -1,7 +1,7 @@
-import pickle
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adaptrace.batching import read_work
 from adaptrace.expression.modes import run_batch
 from adaptrace.jobs import job
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0], snakemake.rule):
     run_batch(
-        pickle.loads(Path(snakemake.input.plan).read_bytes()),
+        read_work(snakemake.input.plan),
         int(snakemake.wildcards.batch),
         snakemake.params.n_batches,
         Path(snakemake.params.cache),

@@ -1,9 +1,8 @@
-import pickle
 from typing import TYPE_CHECKING
 
+from adaptrace.batching import write_work
 from adaptrace.expression.modes import Plan
 from adaptrace.expression.settings import ModesInputs, ModesSettings
-from adaptrace.formats.files import atomic
 from adaptrace.jobs import job
 
 if TYPE_CHECKING:
@@ -12,5 +11,4 @@ if TYPE_CHECKING:
 with job(snakemake.log[0], snakemake.rule):
     step = snakemake.params.step
     plan = Plan.of(ModesInputs(**step["inputs"]), ModesSettings(**step["settings"]), step["seed"])
-    with atomic(snakemake.output.plan) as scratch:
-        scratch.write_bytes(pickle.dumps(plan))
+    write_work(plan, snakemake.output.plan)

@@ -1,8 +1,12 @@
-"""Share work among jobs."""
+"""Share work among jobs, and pass objects between them."""
 
 import heapq
+import pickle
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+from adaptrace.formats.files import atomic
 
 Item = TypeVar("Item")
 
@@ -18,3 +22,14 @@ def balanced(
         batches[number].append(item)
         heapq.heappush(loads, (load + cost(item), number))
     return batches
+
+
+def write_work(value: object, path: Path | str) -> None:
+    with atomic(path) as scratch, scratch.open("wb") as stream:
+        pickle.dump(value, stream)
+
+
+def read_work(path: Path | str) -> Any:
+    """Only for files that an earlier step wrote: unpickling runs code."""
+    with Path(path).open("rb") as stream:
+        return pickle.load(stream)

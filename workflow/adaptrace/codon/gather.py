@@ -1,7 +1,6 @@
 """Join the genes' outcomes into the result tables, with the false discovery rate over all."""
 
 import io
-import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
+from adaptrace.batching import read_work
 from adaptrace.codon.foregrounds import Design, branches_of
 from adaptrace.codon.rows import SITE_COLUMNS, TABLES, Outcome, SiteLines
 from adaptrace.codon.settings import Settings
@@ -140,7 +140,7 @@ def gather_batches(
 ) -> None:
     with ExitStack() as stack:
         batches = [
-            (pickle.loads(Path(own).read_bytes()), stack.enter_context(Path(lines).open("rb")))
+            (read_work(own), stack.enter_context(Path(lines).open("rb")))
             for own, lines in zip(outcomes, sites, strict=True)
         ]
         gathered = Gathered(batches, settings)

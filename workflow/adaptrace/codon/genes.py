@@ -1,6 +1,5 @@
 """List a scan's genes, each with its file's content and its tree, and share them among batches."""
 
-import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from adaptrace.batching import balanced
+from adaptrace.batching import balanced, write_work
 from adaptrace.codon.foregrounds import Design, SkipError, branches_of, design_of
 from adaptrace.codon.settings import Inputs, Settings
 from adaptrace.errors import UserError, examples, suggestion
@@ -180,5 +179,4 @@ def plan_batches(inputs: Inputs, settings: Settings, spool: Path, batches: Seque
         genes = list_genes(inputs, settings, stream)
     shares = balanced(genes, lambda gene: gene.span[1] + _START_BYTES, len(batches))
     for path, members in zip(batches, shares, strict=True):
-        with atomic(path) as scratch:
-            scratch.write_bytes(pickle.dumps(members))
+        write_work(members, path)

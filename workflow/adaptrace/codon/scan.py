@@ -1,7 +1,6 @@
 """Fit and test genes, one at a time. Whatever goes wrong with a gene ends up in its rows."""
 
 import logging
-import pickle
 import time
 import zlib
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from adaptrace.array_types import Floats
+from adaptrace.batching import read_work, write_work
 from adaptrace.codon import lrt, models, rows
 from adaptrace.codon.codons import UNKNOWN, Process, codon_frequencies
 from adaptrace.codon.diagnostics import LIKELY, diagnose
@@ -68,11 +68,10 @@ def scan_genes(
 def scan_batch(
     batch: Path, spool: Path, settings: Settings, seed: int, outcomes: Path, sites: Path
 ) -> None:
-    genes = pickle.loads(batch.read_bytes())
+    genes = read_work(batch)
     with spool.open("rb") as contents, atomic(sites) as scratch, scratch.open("wb") as lines:
         found = scan_genes(genes, contents, settings, seed, lines)
-    with atomic(outcomes) as scratch:
-        scratch.write_bytes(pickle.dumps(found))
+    write_work(found, outcomes)
 
 
 def _outcome_of(gene: Gene) -> Outcome:

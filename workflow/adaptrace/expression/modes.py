@@ -1,7 +1,6 @@
 """The work of `expression_modes` as independent tasks: fits of some genes, and calibrations."""
 
 import logging
-import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -12,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from adaptrace.array_types import Floats, Integers
-from adaptrace.batching import balanced
+from adaptrace.batching import balanced, write_work
 from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates
 from adaptrace.expression.fit import brownian_and_ou, in_chunks, several_optima
@@ -23,7 +22,6 @@ from adaptrace.expression.settings import ModesInputs, ModesSettings
 from adaptrace.expression.species_error import ErrorLimit, error_limit
 from adaptrace.expression.statistics import constrained, ratio
 from adaptrace.expression.study import Condition, Study, read_study
-from adaptrace.formats.files import atomic
 from adaptrace.genetics.taxa import one_node_named
 
 Columns = dict[Any, Floats]  # arrays whose last axis is genes
@@ -217,5 +215,4 @@ def run_tasks(tasks: list[Task]) -> Iterator[tuple[object, object]]:
 
 def run_batch(plan: Plan, batch: int, n_batches: int, cache: Path, path: Path) -> None:
     tasks = balanced(plan.tasks(cache), lambda task: task.cost, n_batches)[batch]
-    with atomic(path) as scratch, scratch.open("wb") as stream:
-        pickle.dump(dict(run_tasks(tasks)), stream)
+    write_work(dict(run_tasks(tasks)), path)

@@ -1,6 +1,5 @@
 """`orthologs` in one process, or as the steps of the workflow."""
 
-import pickle
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
+from adaptrace.batching import read_work, write_work
 from adaptrace.formats.files import atomic
 from adaptrace.formats.tables import write_results
 from adaptrace.orthologs.align import Group, align_groups
@@ -60,13 +60,13 @@ def plan_batches(
     numbers = np.floor((costs.cumsum() - costs) / costs.sum() * len(batches))
     of_genes = plan.genes["orthogroup"].map(numbers)
     for number, path in enumerate(batches):
-        _dump(plan.genes[of_genes == number], path)
-    _dump(plan, plan_path)
+        write_work(plan.genes[of_genes == number], path)
+    write_work(plan, plan_path)
 
 
 def align_batch(chunk: Path, spool: Path, settings: Settings, output: Path | str) -> None:
     with spool.open("rb") as stream:
-        _dump(list(align_groups(pickle.loads(chunk.read_bytes()), stream, settings)), output)
+        write_work(list(align_groups(read_work(chunk), stream, settings)), output)
 
 
 def gather_batches(
@@ -75,16 +75,11 @@ def gather_batches(
     groups: list[Group] = []
     with _archive(paths["alignments"]) as archive:
         for batch in batches:
-            for group in pickle.loads(Path(batch).read_bytes()):
+            for group in read_work(batch):
                 if group.fasta:
                     _add(archive, group.name, group.fasta)
                 groups.append(replace(group, fasta=""))
-    write_results(result_tables(pickle.loads(plan_path.read_bytes()), groups, settings), paths)
-
-
-def _dump(value: object, path: Path | str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_bytes(pickle.dumps(value))
+    write_results(result_tables(read_work(plan_path), groups, settings), paths)
 
 
 @contextmanager

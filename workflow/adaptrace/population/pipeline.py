@@ -1,17 +1,16 @@
 """Plan, count and gather: in one process, or as separate jobs that pass files."""
 
 import logging
-import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from adaptrace.batching import read_work, write_work
 from adaptrace.formats.files import atomic
 from adaptrace.formats.sites import SCHEMA, write_sites
 from adaptrace.population.codon_samples import write_codons
@@ -65,15 +64,6 @@ def run(inputs: Inputs, settings: Settings) -> PopulationSites:
     )
 
 
-def _save(value: object, path: Path | str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_bytes(pickle.dumps(value))
-
-
-def _load(path: Path | str) -> Any:
-    return pickle.loads(Path(path).read_bytes())
-
-
 def plan_batches(
     inputs: Inputs, settings: Settings, folder: Path, plan_path: Path, batch_paths: Sequence[str]
 ) -> None:
@@ -81,8 +71,8 @@ def plan_batches(
     plan, chunks = make_plan(inputs, settings, folder)
     for number, path in enumerate(batch_paths):
         first, last = (len(chunks) * edge // len(batch_paths) for edge in (number, number + 1))
-        _save(chunks[first:last], path)
-    _save(plan, plan_path)
+        write_work(chunks[first:last], path)
+    write_work(plan, plan_path)
 
 
 def count_batch(
@@ -94,10 +84,10 @@ def count_batch(
         atomic(sites_path) as scratch,
         pa.ipc.new_stream(scratch, SCHEMA, options=options) as stream,
     ):
-        for sites, counted in _count(_load(plan_path), _load(batch_path), settings):
+        for sites, counted in _count(read_work(plan_path), read_work(batch_path), settings):
             stream.write_batch(sites)
             parts.append(counted)
-    _save(parts, counts_path)
+    write_work(parts, counts_path)
 
 
 def gather_batches(
@@ -109,8 +99,10 @@ def gather_batches(
     output: Path,
 ) -> Tables:
     """Write `sites.parquet` to `output`, and return the other tables."""
-    plan = _load(plan_path)
-    tables = gather(plan, [part for path in counts_paths for part in _load(path)], inputs, settings)
+    plan = read_work(plan_path)
+    tables = gather(
+        plan, [part for path in counts_paths for part in read_work(path)], inputs, settings
+    )
     options = pa.ipc.IpcReadOptions(use_threads=False)
     batches = (batch for path in sites_paths for batch in pa.ipc.open_stream(path, options=options))
     write_sites(output, batches, tables.genes, plan.lengths)
