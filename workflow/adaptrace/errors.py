@@ -1,4 +1,4 @@
-"""The one error that users see without a traceback, and helpers for wording it."""
+"""The one error that users see without a traceback, and helpers for wording it and summaries."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -32,3 +32,8 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
 def tally(values: Iterable[object]) -> str:
     """How often each value occurs, the commonest first."""
     return examples((f"{value} {count:,}" for value, count in Counter(values).most_common()), 20)
+
+
+def summary_text(lines: Iterable[str], cautions: Iterable[str] = ()) -> str:
+    """A step's findings, then its cautions, a line each."""
+    return "\n".join([*lines, *(f"Caution: {caution}" for caution in cautions)]) + "\n"

@@ -6,7 +6,7 @@ import pandas as pd
 
 from adaptrace.codon.foregrounds import Design, branches_of
 from adaptrace.codon.settings import Settings
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import UserError, examples, summary_text
 
 _CAUTIONS = {
     "multiple_changes": "rest on a few codons with several changes, as double mutations give",
@@ -60,7 +60,7 @@ def summarise(
         )
     if len(stuck := tables["fits"].loc[tables["fits"]["status"] == "not_converged", "gene"]):
         lines.append(f"Caution: the search did not settle for {examples(stuck.unique())}.")
-    return "\n".join(lines) + "\n"
+    return summary_text(lines)
 
 
 def _foregrounds(designs: Sequence[Design], settings: Settings) -> list[str]:

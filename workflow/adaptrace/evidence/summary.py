@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from adaptrace.errors import examples, tally
+from adaptrace.errors import examples, summary_text, tally
 from adaptrace.evidence.codons import PAIR
 from adaptrace.evidence.findings import Findings
 from adaptrace.evidence.links import MIN_GENES, strongest
@@ -37,7 +37,7 @@ def summary(
     )
     inherited = [own.caution for own in found if own.caution]
     cautions = [*inherited, *cautions, *_unpaired(found), *_doubts(links, agreement, both)]
-    return "\n".join([*lines, *(f"Caution: {caution}" for caution in cautions)]) + "\n"
+    return summary_text(lines, cautions)
 
 
 def _on_links(links: pd.DataFrame, held: Sequence[str], settings: Settings) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import examples
+from adaptrace.errors import examples, summary_text
 from adaptrace.expression.calls import Calls
 from adaptrace.expression.comparisons import compare, no_comparisons
 from adaptrace.expression.modes import Plan
@@ -102,9 +102,7 @@ def _summary(plan: Plan, tables: Mapping[str, pd.DataFrame]) -> str:
             "Caution: that rule calls many neutral genes adaptive, and takes error that "
             "replicates share for constraint.",
         ]
-    return (
-        "\n".join([*lines, *_errors(plan), *_limits(tables["power"]), *_fragility(tables)]) + "\n"
-    )
+    return summary_text([*lines, *_errors(plan), *_limits(tables["power"]), *_fragility(tables)])
 
 
 def _errors(plan: Plan) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from adaptrace.array_types import Floats
-from adaptrace.errors import UserError, examples
+from adaptrace.errors import UserError, examples, summary_text
 from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates, flag_names
 from adaptrace.expression.fit import in_chunks
@@ -360,4 +360,4 @@ def _summary(study: Study, tables: dict[str, pd.DataFrame], settings: LandscapeS
         )
     if "protein_rate" in genes and tables["windows"].empty:
         lines.append("Caution: too few genes have a protein rate for sliding windows.")
-    return "\n".join(lines) + "\n"
+    return summary_text(lines)

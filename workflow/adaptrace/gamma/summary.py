@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import examples, tally
+from adaptrace.errors import examples, summary_text, tally
 from adaptrace.gamma.convergence import unconverged
 from adaptrace.gamma.draws import Draws
 
@@ -54,7 +54,7 @@ def summary(draws: Draws, sites: pd.DataFrame, genes: pd.DataFrame) -> str:
     lines.append(
         f"Theta per kb: mean {theta.mean():.3g}, s.d. {theta.std():.3g} among loci and lineages."
     )
-    return "\n".join([*lines, *_cautions(draws), ""])
+    return summary_text([*lines, *_cautions(draws)])
 
 
 def _cautions(draws: Draws) -> list[str]:

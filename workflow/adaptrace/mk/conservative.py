@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from adaptrace.errors import examples
-from adaptrace.mk.summary import REASONS
+from adaptrace.mk.summary import describe_verdict
 from adaptrace.stats.normal import Z_95
 
 ALL, CONSERVATIVE = "all", "gc_conservative"
@@ -41,11 +41,7 @@ def describe(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     is_slope = part["quantity"] == "slope"
     is_shown = is_slope & ~part.duplicated(["quantity", "term"])
     for slope in part[is_shown & part["estimate"].notna()].itertuples():
-        verdict = (
-            "established"
-            if slope.verdict == "established"
-            else f"not established: {REASONS[slope.reason]}"
-        )
+        verdict = describe_verdict(slope.verdict, slope.reason)
         lines.append(
             f"  {slope.term}: slope {slope.estimate:+.3g} (p = {slope.p_value:.2g}); {verdict}."
         )

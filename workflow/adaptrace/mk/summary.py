@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from adaptrace.errors import examples, tally
+from adaptrace.errors import examples, summary_text, tally
 
 HIGH_VARIANCE_INFLATION = 10
 REASONS = {
@@ -30,12 +30,7 @@ def summarise(
     notes: list[str],
 ) -> str:
     lines = [describe_alpha(pooled), *_describe_headline(fits.iloc[0], coefficients), *findings]
-    cautions = list(notes)
-    left_out = genes["status"][genes["status"] != "ok"]
-    if len(left_out):
-        cautions.append(
-            f"{len(left_out):,} of {len(genes):,} genes were left out: {tally(left_out)}."
-        )
+    cautions = [*notes, *describe_left_out(genes["status"])]
     inflated = features["feature"][features["vif"] > HIGH_VARIANCE_INFLATION]
     if len(inflated):
         cautions.append(
@@ -54,7 +49,17 @@ def summarise(
         cautions.append(
             "Sites were taken as independent. If genes differ, the p-values are too small."
         )
-    return "\n".join([*lines, *(f"Caution: {caution}" for caution in cautions)]) + "\n"
+    return summary_text(lines, cautions)
+
+
+def describe_left_out(status: "pd.Series[str]") -> list[str]:
+    if (left_out := status[status != "ok"]).empty:
+        return []
+    return [f"{len(left_out):,} of {len(status):,} genes were left out: {tally(left_out)}."]
+
+
+def describe_verdict(verdict: str, reason: str) -> str:
+    return verdict if verdict == "established" else f"not established: {REASONS[reason]}"
 
 
 def describe_alpha(pooled: pd.DataFrame) -> str:
@@ -90,9 +95,7 @@ def _describe_headline(fit: pd.Series, coefficients: pd.DataFrame) -> list[str]:
         & coefficients["verdict"].notna()
     ]
     for slope in slopes.itertuples():
-        value, verdict = "no estimate", "established"
-        if slope.verdict != "established":
-            verdict = f"not established: {REASONS[slope.reason]}"
+        value, verdict = "no estimate", describe_verdict(slope.verdict, slope.reason)
         if slope.status == "ok":
             value = f"slope {slope.estimate:+.3g} (SE {slope.se:.2g}, p = {slope.p_value:.2g})"
             if slope.reason in ("separation", "too_few_events", "not_converged"):

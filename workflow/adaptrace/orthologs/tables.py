@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError, examples, tally
+from adaptrace.errors import UserError, examples, summary_text, tally
 from adaptrace.orthologs.align import Group
 from adaptrace.orthologs.counts import joined
 from adaptrace.orthologs.plan import Plan
@@ -58,7 +58,7 @@ def result_tables(plan: Plan, found: list[Group], settings: Settings) -> dict[st
         "genes": shown[[*names, "id", "status", "codons", "masked_codons", "counted"]],
         "species": _species(genes, used, plan),
         "masked": masked.reset_index(drop=True),
-        "summary": "\n".join(lines) + "\n",
+        "summary": summary_text(lines),
     }
 
 

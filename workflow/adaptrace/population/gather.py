@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adaptrace.errors import UserError, examples, tally
+from adaptrace.errors import UserError, examples, summary_text, tally
 from adaptrace.formats.sites import COUNT_COLUMNS
 from adaptrace.population.calls import Heterozygous
 from adaptrace.population.count import ALL_SITE_COLUMNS, Counted
@@ -182,4 +182,4 @@ def _summary(
     ]
     if settings.changes == "gc_conservative":
         lines.append("Only GC-conservative changes were counted.")
-    return "\n".join(lines + [f"Caution: {caution}" for caution in cautions]) + "\n"
+    return summary_text(lines, cautions)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from adaptrace.errors import examples, tally
+from adaptrace.errors import examples, summary_text, tally
 from adaptrace.mk.groups.confounding import BALANCED
+from adaptrace.mk.summary import describe_left_out
 
 LEVEL = 0.05
 
@@ -19,9 +20,8 @@ def summarise(
         *_contrasts(tables["contrasts"]),
         *_enrichment(tables["enrichment"]),
         _gene_tests(tables["genes"]),
-        *(f"Caution: {caution}" for caution in [*notes, *_cautions(tables, status, resamples)]),
     ]
-    return "\n".join(lines) + "\n"
+    return summary_text(lines, [*notes, *_cautions(tables, status, resamples)])
 
 
 def _overall(estimates: pd.DataFrame) -> Iterator[str]:
@@ -108,8 +108,7 @@ def _cautions(
     tables: Mapping[str, pd.DataFrame], status: "pd.Series[str]", resamples: int
 ) -> Iterator[str]:
     contrasts, balance, members = (tables[key] for key in ("contrasts", "balance", "members"))
-    if len(left_out := status[status != "ok"]):
-        yield f"{len(left_out):,} of {len(status):,} genes were left out: {tally(left_out)}."
+    yield from describe_left_out(status)
     lacking = members[members["status"].astype(str).str.match("missing_feature|unknown_to")]
     if len(lacking):
         yield f"Genes without a value left these contrasts: {tally(lacking['contrast'])}."
