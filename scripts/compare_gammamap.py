@@ -5,7 +5,7 @@ from adaptrace.formats.tables import read_result, write_table
 from adaptrace.gamma import plots
 from adaptrace.gamma.recovery import recovery
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -14,4 +14,4 @@ with job(snakemake.log[0], snakemake.rule):
     output, truth = snakemake.output, Path(snakemake.params.step["inputs"]["truth"])
     table = recovery(read_result(snakemake.input.parameters), truth)
     write_table(table, output.recovery)
-    save(plots.recovery(table), [output.recovery_figure, output.recovery_pdf])
+    save_as("recovery", plots.recovery(table), output)

@@ -5,7 +5,7 @@ from adaptrace.formats.tables import read_result, write_table
 from adaptrace.jobs import job
 from adaptrace.mk import plots
 from adaptrace.mk.recovery import compare
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,4 +15,4 @@ with job(snakemake.log[0], snakemake.rule):
     tables = (read_result(snakemake.input[key]) for key in ("coefficients", "features"))
     recovery = compare(Path(snakemake.params.step["inputs"]["truth"]), *tables)
     write_table(recovery, output.recovery)
-    save(plots.recovery(recovery), [output.recovery_figure, output.recovery_pdf])
+    save_as("recovery", plots.recovery(recovery), output)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.codon import plots
 from adaptrace.formats.tables import read_result
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -14,6 +14,6 @@ with job(snakemake.log[0], snakemake.rule):
         read_result(snakemake.input[key])
         for key in ("tests", "other_tests", "branches", "top_sites")
     )
-    save(plots.tree(branches), [output.tree_figure, output.tree_pdf])
-    save(plots.p_values(tests, other_tests), [output.p_values_figure, output.p_values_pdf])
-    save(plots.top_genes(tests, sites), [output.top_genes_figure, output.top_genes_pdf])
+    save_as("tree", plots.tree(branches), output)
+    save_as("p_values", plots.p_values(tests, other_tests), output)
+    save_as("top_genes", plots.top_genes(tests, sites), output)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.codon import experiment_plots
 from adaptrace.formats.tables import read_result
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -13,5 +13,5 @@ with job(snakemake.log[0], snakemake.rule):
     replicates, rates, site_calls = (
         read_result(snakemake.input[key]) for key in ("replicates", "rates", "site_calls")
     )
-    save(experiment_plots.tests(replicates, rates), [output.tests_figure, output.tests_pdf])
-    save(experiment_plots.site_calls(site_calls), [output.site_calls_figure, output.site_calls_pdf])
+    save_as("tests", experiment_plots.tests(replicates, rates), output)
+    save_as("site_calls", experiment_plots.site_calls(site_calls), output)

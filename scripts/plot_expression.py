@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.expression import gene_plots, modes_plots
 from adaptrace.formats.tables import read_result
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,17 +15,14 @@ with job(snakemake.log[0], snakemake.rule):
         for key, path in snakemake.input.items()
         if key not in ("stamp", "user_files")
     }
-    save(
-        modes_plots.calls(tables["genes"], tables["left_out"], tables["power"]),
-        [output.calls_figure, output.calls_pdf],
+    save_as(
+        "calls", modes_plots.calls(tables["genes"], tables["left_out"], tables["power"]), output
     )
-    save(gene_plots.genes(tables["shown"]), [output.genes_figure, output.genes_pdf])
-    save(modes_plots.overlaps(tables["overlaps"]), [output.overlaps_figure, output.overlaps_pdf])
-    save(
-        modes_plots.profiles(tables["clusters"], tables["pca"]),
-        [output.profiles_figure, output.profiles_pdf],
-    )
-    save(
+    save_as("genes", gene_plots.genes(tables["shown"]), output)
+    save_as("overlaps", modes_plots.overlaps(tables["overlaps"]), output)
+    save_as("profiles", modes_plots.profiles(tables["clusters"], tables["pca"]), output)
+    save_as(
+        "divergence",
         modes_plots.divergence(tables["divergence"], tables["divergence_fits"]),
-        [output.divergence_figure, output.divergence_pdf],
+        output,
     )

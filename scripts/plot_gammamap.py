@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.formats.tables import read_result
 from adaptrace.gamma.figures import SITE_NUMBERS, figures
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,4 +15,4 @@ with job(snakemake.log[0], snakemake.rule):
         if key not in ("stamp", "user_files")
     }
     for name, figure in figures(tables):
-        save(figure, [snakemake.output[f"{name}_{kind}"] for kind in ("figure", "pdf")])
+        save_as(name, figure, snakemake.output)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.formats.tables import read_result
 from adaptrace.jobs import job
 from adaptrace.mk.groups.figures import TABLES, draw_all
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -11,4 +11,4 @@ if TYPE_CHECKING:
 with job(snakemake.log[0], snakemake.rule):
     output = snakemake.output
     for name, figure in draw_all({key: read_result(snakemake.input[key]) for key in TABLES}):
-        save(figure, [output[f"{name}_figure"], output[f"{name}_pdf"]])
+        save_as(name, figure, output)

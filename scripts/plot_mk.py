@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.formats.tables import read_result
 from adaptrace.jobs import job
 from adaptrace.mk import plots
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -13,7 +13,5 @@ with job(snakemake.log[0], snakemake.rule):
     tables = (
         read_result(snakemake.input[key]) for key in ("coefficients", "features", "correlations")
     )
-    save(plots.regression(*tables), [output.regression_figure, output.regression_pdf])
-    save(
-        plots.pooled(read_result(snakemake.input.pooled)), [output.pooled_figure, output.pooled_pdf]
-    )
+    save_as("regression", plots.regression(*tables), output)
+    save_as("pooled", plots.pooled(read_result(snakemake.input.pooled)), output)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 from adaptrace.formats.tables import read_result
 from adaptrace.jobs import job
 from adaptrace.orthologs.plots import overview
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -11,4 +11,4 @@ if TYPE_CHECKING:
 with job(snakemake.log[0], snakemake.rule):
     files, output = snakemake.input, snakemake.output
     figure = overview(read_result(files.groups), read_result(files.species))
-    save(figure, [output.overview_figure, output.overview_pdf])
+    save_as("overview", figure, output)

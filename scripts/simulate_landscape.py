@@ -5,7 +5,7 @@ from adaptrace.expression import landscape_plots
 from adaptrace.expression.experiments import landscape_simulations
 from adaptrace.formats.tables import write_results
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,8 +15,7 @@ with job(snakemake.log[0], snakemake.rule):
     tree = step["inputs"]["tree"]
     found = landscape_simulations(tree and Path(tree), step["settings"]["replicates"], step["seed"])
     write_results(found, output)
-    save(landscape_plots.paths(found["paths"]), [output.paths_figure, output.paths_pdf])
-    save(
-        landscape_plots.simulations(found["equilibrium"], found["recovery"]),
-        [output.simulations_figure, output.simulations_pdf],
+    save_as("paths", landscape_plots.paths(found["paths"]), output)
+    save_as(
+        "simulations", landscape_plots.simulations(found["equilibrium"], found["recovery"]), output
     )

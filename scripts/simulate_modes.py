@@ -5,7 +5,7 @@ from adaptrace.expression import modes_plots
 from adaptrace.expression.experiments import precision_and_recall
 from adaptrace.formats.tables import write_results
 from adaptrace.jobs import job
-from adaptrace.plotting import save
+from adaptrace.plotting import save_as
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,4 +15,4 @@ with job(snakemake.log[0], snakemake.rule):
     tree = step["inputs"]["tree"]
     found = precision_and_recall(tree and Path(tree), step["settings"]["replicates"], step["seed"])
     write_results(found, output)
-    save(modes_plots.accuracy(found["accuracy"]), [output.accuracy_figure, output.accuracy_pdf])
+    save_as("accuracy", modes_plots.accuracy(found["accuracy"]), output)

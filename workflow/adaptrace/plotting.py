@@ -1,6 +1,6 @@
 """The style that all figures share, and how they are saved."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,13 @@ def say(axes: Axes, text: str) -> None:
     axes.set_axis_off()
 
 
+def words_only(text: str, size: tuple[float, float]) -> Figure:
+    """A figure that says why it has nothing to draw."""
+    figure = Figure(size)
+    say(figure.subplots(), text)
+    return figure
+
+
 def save(figure: Figure, paths: Iterable[Path | str]) -> None:
     """Save in the format of each path's suffix. No date goes in, so a rerun gives the same file."""
     for path in paths:
@@ -101,3 +108,8 @@ def save(figure: Figure, paths: Iterable[Path | str]) -> None:
         with styled(), atomic(path) as scratch:
             figure.savefig(scratch, metadata=metadata)
         figure.set_layout_engine("none")  # laying out costs as much as drawing, and is now done
+
+
+def save_as(name: str, figure: Figure, outputs: Mapping[str, str]) -> None:
+    """Save to a step's outputs `{name}_figure` and `{name}_pdf`."""
+    save(figure, [outputs[f"{name}_figure"], outputs[f"{name}_pdf"]])

@@ -13,10 +13,10 @@ from adaptrace.plotting import (
     PALETTE,
     RED,
     draw_tree,
-    say,
     short_labels,
     styled,
     tree_rows,
+    words_only,
 )
 
 _MAX_LABELLED_TIPS = 150
@@ -97,7 +97,9 @@ def p_values(tests: pd.DataFrame, other_tests: pd.DataFrame) -> Figure:
     main = tests[tests["p_value"].notna()]
     others = other_tests[other_tests["p_value"].notna()].groupby("test", sort=False)
     n_panels = 2 * (len(main) > 0) + len(others)
-    n_rows = max((n_panels + 1) // 2, 1)
+    if not n_panels:
+        return words_only("The models that were fitted give no test.", (8.5, 3))
+    n_rows = (n_panels + 1) // 2
     figure = Figure(figsize=(8.5, 3 * n_rows))
     panels = (figure.add_subplot(n_rows, 2, place + 1) for place in range(n_panels))
     if len(main):
@@ -105,8 +107,6 @@ def p_values(tests: pd.DataFrame, other_tests: pd.DataFrame) -> Figure:
         _quantiles(next(panels), main)
     for name, own in others:
         _histogram(next(panels), own, str(name).replace("_", " ").replace("test", "Test"))
-    if not n_panels:
-        say(figure.subplots(), "The models that were fitted give no test.")
     return figure
 
 
@@ -134,10 +134,11 @@ def top_genes(tests: pd.DataFrame, sites: pd.DataFrame) -> Figure:
     """`sites` has the rows of the top tests only."""
     keys = ["gene", "foreground"]
     top = tests.merge(sites[keys].drop_duplicates(), on=keys).sort_values("p_value")
-    figure = Figure(figsize=(8.5, 0.7 + 1.3 * max(len(top), 1)))
     if top.empty:
-        say(figure.subplots(), "No gene has a p-value of test 2 small enough to show its sites.")
-        return figure
+        return words_only(
+            "No gene has a p-value of test 2 small enough to show its sites.", (8.5, 2)
+        )
+    figure = Figure(figsize=(8.5, 0.7 + 1.3 * len(top)))
     of_test = sites.groupby(keys)
     for axes, (_, test) in zip(
         figure.subplots(len(top), squeeze=False)[:, 0], top.iterrows(), strict=True

@@ -11,10 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from adaptrace.evidence.codons import PAIR
 from adaptrace.evidence.findings import SCORES
 from adaptrace.evidence.links import NAMES, strongest
-from adaptrace.plotting import BLUE, GREY, ORANGE, RED, say, short_labels, styled
+from adaptrace.plotting import BLUE, GREY, ORANGE, RED, short_labels, styled, words_only
 
 _ROWS, _PANELS_IN_A_ROW, _TRACKS = 24, 3, 3
 _MANY_POINTS = 2000
+_STRIP = (7, 1)
 _ROOT = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
 _NO_TEST = "No lineage has enough genes with tests of both protein and expression."
 
@@ -26,16 +27,10 @@ def _labels(links: pd.DataFrame) -> pd.Series:
     return pd.Series([", ".join(own) for own in zip(*parts, strict=True)], links.index)
 
 
-def _nothing(text: str) -> Figure:
-    figure = Figure((7, 1))
-    say(figure.subplots(), text)
-    return figure
-
-
 @styled()
 def links_figure(links: pd.DataFrame) -> Figure:
     if (rows := strongest(links, _ROWS)).empty:
-        return _nothing(_NO_TEST)
+        return words_only(_NO_TEST, _STRIP)
     figure, y = Figure((8.5, 1.6 + 0.3 * len(rows))), np.arange(len(rows))
     counts, ranks = figure.subplots(1, 2, sharey=True)
     colours = np.where(rows["linked"] == "yes", RED, BLUE)
@@ -60,7 +55,7 @@ def links_figure(links: pd.DataFrame) -> Figure:
 @styled()
 def genes_figure(links: pd.DataFrame, shown: pd.DataFrame) -> Figure:
     if shown.empty:
-        return _nothing(_NO_TEST)
+        return words_only(_NO_TEST, _STRIP)
     panels = dict(iter(shown.groupby("row")))
     labels = _labels(links.loc[list(panels)])
     width = min(len(panels), _PANELS_IN_A_ROW)
@@ -101,8 +96,8 @@ def genes_figure(links: pd.DataFrame, shown: pd.DataFrame) -> Figure:
 @styled()
 def codons_figure(codons: pd.DataFrame) -> Figure:
     if codons.empty:
-        return _nothing(
-            "No gene and lineage has codons from both the branch-site test and gammaMap."
+        return words_only(
+            "No gene and lineage has codons from both the branch-site test and gammaMap.", _STRIP
         )
     calls = codons[["by_branch_site", "by_gammamap"]] == "yes"
     codons = codons.assign(both=calls.all(axis=1), calls=calls.sum(axis=1))

@@ -1,40 +1,18 @@
-"""Genes' expression beside the tree, and what the figures of both methods share."""
-
-from collections.abc import Sequence
+"""Genes' expression beside the tree."""
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adaptrace.plotting import GREY, PALETTE, draw_tree, say, short_labels, styled, tree_rows
+from adaptrace.plotting import GREY, PALETTE, draw_tree, short_labels, styled, tree_rows, words_only
 
 _MAX_LABELLED_TIPS = 60
-_MOST_PANELS = 24
-
-
-def grid(
-    names: Sequence[object], columns: int, size: tuple[float, float], nothing: str
-) -> tuple[Figure, list[Axes]]:
-    """A titled panel for each name, or a few words if there is none."""
-    names = short_labels(
-        [str(name) for name in names[:_MOST_PANELS]], int(9 * size[0]) if columns > 2 else 60
-    )
-    columns = max(min(columns, len(names)), 1)
-    rows = max(-(-len(names) // columns), 1)
-    figure = Figure(figsize=(max(size[0] * columns, 5), size[1] * rows + 0.3 if names else 1))
-    if not names:
-        say(figure.subplots(), nothing)
-    panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(names))]
-    for axes, name in zip(panels, names, strict=True):
-        axes.set_title(name)
-    return figure, panels
 
 
 @styled()
 def genes(shown: pd.DataFrame) -> Figure:
     panels = shown.groupby("panel")
     if not len(panels):
-        return grid([], 1, (5, 1), "There is no gene to draw.")[0]
+        return words_only("There is no gene to draw.", (5, 1))
     n_tips = shown.loc[~shown["node"].isin(shown["parent_node"]), "node"].nunique()
     n_rows = -(-len(panels) // 2)
     figure = Figure(figsize=(10, n_rows * (0.9 + 0.16 * min(n_tips, _MAX_LABELLED_TIPS))))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from adaptrace.expression.gene_plots import grid
+from adaptrace.expression.panels import grid
 from adaptrace.plotting import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, short_labels, styled
 
 
@@ -16,7 +16,7 @@ def _by_condition(parameters: pd.DataFrame) -> pd.DataFrame:
 def divergence(pairs: pd.DataFrame, parameters: pd.DataFrame) -> Figure:
     """Figure 2."""
     found = _by_condition(parameters)
-    figure, panels = grid(found.index.tolist(), 4, (2.5, 2.2) if len(found) > 1 else (5, 3.4), "")
+    figure, panels = grid(found.index.tolist(), 4, (2.5, 2.2) if len(found) > 1 else (5, 3.4))
     x = np.linspace(0, pairs["distance"].max(), 200)[1:]
     for axes, (name, own) in zip(panels, found.iterrows(), strict=False):
         points = pairs[pairs["condition"] == name]
@@ -90,7 +90,7 @@ def paths(table: pd.DataFrame) -> Figure:
     """Figure 1."""
     groups = table.groupby(["sigma", "lambda"])
     figure, panels = grid(
-        [f"sigma {sigma:g}, lambda {pull:g}" for sigma, pull in groups.groups], 2, (3.8, 2.2), ""
+        [f"sigma {sigma:g}, lambda {pull:g}" for sigma, pull in groups.groups], 2, (3.8, 2.2)
     )
     for axes, (_, own) in zip(panels, groups, strict=True):
         for (_, path), colour in zip(own.groupby("path"), (BLUE, ORANGE, GREEN), strict=True):
@@ -106,7 +106,7 @@ def paths(table: pd.DataFrame) -> Figure:
 @styled()
 def simulations(equilibrium: pd.DataFrame, recovery: pd.DataFrame) -> Figure:
     figure, (left, right) = grid(
-        ["Mutations that fix one at a time", "The effect of standardising"], 2, (4.4, 3.2), ""
+        ["Mutations that fix one at a time", "The effect of standardising"], 2, (4.4, 3.2)
     )
     own = recovery[recovery["parameter"] == "equilibrium_variance"]
     variance = own["truth"].iloc[0]

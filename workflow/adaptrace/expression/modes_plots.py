@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from adaptrace.expression.gene_plots import grid
+from adaptrace.expression.panels import grid
 from adaptrace.plotting import (
     BLUE,
     GREY,
@@ -19,6 +19,7 @@ from adaptrace.plotting import (
     short_labels,
     styled,
     tree_rows,
+    words_only,
 )
 
 _MODES = {"adaptive": RED, "constrained": BLUE, "neutral": "#CCCCCC"}
@@ -100,7 +101,7 @@ def overlaps(table: pd.DataFrame) -> Figure:
     members = table["conditions"].astype("str").str.split("; ")
     names = sorted(members.explode().unique())
     if len(names) < 2:
-        return grid([], 1, (5, 1), "Fewer than two conditions have constrained genes.")[0]
+        return words_only("Fewer than two conditions have constrained genes.", (5, 1))
     figure = Figure(figsize=(8, 2.8 + 0.2 * len(names)))
     bars, dots = figure.subplots(2, sharex=True, height_ratios=[2.4, 0.2 * len(names) + 0.2])
     shown = range(min(len(table), _BARS))
@@ -133,7 +134,7 @@ def _dendrogram(axes: Axes, nodes: pd.DataFrame, colour_of: dict[str, str]) -> N
 @styled()
 def profiles(clusters: pd.DataFrame, pca: pd.DataFrame) -> Figure:
     if pca.empty:
-        return grid([], 1, (5, 1), "The samples were not clustered: too few genes are complete.")[0]
+        return words_only("The samples were not clustered: too few genes are complete.", (5, 1))
     height = max(0.085 * min(len(pca), 120), 2)
     figure = Figure(figsize=(9, height + 4.5))
     cells = figure.add_gridspec(2, 2, height_ratios=[height, 3.5])

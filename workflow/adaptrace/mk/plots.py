@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from adaptrace.mk.summary import REASONS, describe_alpha
-from adaptrace.plotting import BLUE, GREY, ORANGE, say, short_labels, styled
+from adaptrace.plotting import BLUE, GREY, ORANGE, say, short_labels, styled, words_only
 from adaptrace.stats.normal import Z_95
 
 _COLOURS = {"local": BLUE, "shared": ORANGE}
@@ -31,9 +31,7 @@ def regression(
     """The paper's figure 3: simple and multiple slopes, and the correlations between features."""
     names = list(features["feature"])
     if not names:
-        figure = Figure(figsize=(6, 1))
-        say(figure.subplots(), "No features were given, so there are no slopes to show.")
-        return figure
+        return words_only("No features were given, so there are no slopes to show.", (6, 1))
     figure = Figure(figsize=(11.5, max(3.4, 2.1 + 0.45 * len(names))))
     panels = figure.subplots(1, 3, width_ratios=[1, 1, 0.85])
     slopes = coefficients[coefficients["verdict"].notna()]

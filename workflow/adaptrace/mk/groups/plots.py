@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from adaptrace.mk.groups.confounding import BALANCED
 from adaptrace.mk.groups.summary import LEVEL, enriched
-from adaptrace.plotting import BLUE, GREY, RED, say, short_labels, styled
+from adaptrace.plotting import BLUE, GREY, RED, say, short_labels, styled, words_only
 
 COLOURS = {"low": BLUE, "high": RED}
 MOST_PANELS = 24
@@ -22,9 +22,7 @@ def panels(
 ) -> tuple[Figure, Sequence[Axes]]:
     """A grid of up to MOST_PANELS axes, or a strip that says why there are none."""
     if not count:
-        figure = Figure((8, 0.4))
-        say(figure.subplots(), nothing)
-        return figure, []
+        return words_only(nothing, (8, 0.4)), []
     shown = min(count, MOST_PANELS)
     columns, rows = min(shown, per_row), -(-shown // per_row)
     figure = Figure((size[0] * columns, size[1] * rows))
