@@ -10,7 +10,7 @@ import pytest
 import adaptrace
 from adaptrace import UserError
 from adaptrace.features.settings import FeatureSource
-from adaptrace.features.sites import gene_means, site_feature
+from adaptrace.features.sites import site_feature
 from tests.unit.lift_data import chain_text, every_base, lines, written
 from tests.unit.mk_data import slopes
 from tests.unit.site_data import regression, simulated_sites
@@ -261,8 +261,7 @@ def test_features_of_sites_fit_as_the_original_programs_files(tmp_path):
     assert genes.loc["g1", ["n_func", "n_neut"]].tolist() == [375, 250]
     means = result.sites.groupby("gene", observed=True)["omega_a"].mean()
     np.testing.assert_allclose(genes["omega_a"], means[genes.index], rtol=1e-6)
-    source = FeatureSource(**sources["score"])
-    scores = gene_means("x", source, tmp_path / "sites.parquet", result.genes["gene"])
+    scores = functional.groupby("gene", observed=True)["score"].mean().reindex(genes.index)
     np.testing.assert_allclose(genes["score"], scores, rtol=1e-6)
     covered = result.coverage.set_index("feature").loc["score"]
     assert covered[["genes_covered", "n_func", "func_covered"]].tolist() == [59, 45_000, 43_875]

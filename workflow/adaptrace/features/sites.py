@@ -61,20 +61,6 @@ def site_feature(
     )
 
 
-def gene_means(
-    name: str, source: FeatureSource, sites: Path, genes: "pd.Series[str]"
-) -> "pd.Series[float]":
-    """The feature's mean over the 0-fold sites of each of `genes`, which are those of the file."""
-    columns = read_site_columns(sites, genes)
-    values = site_feature(name, source, columns, genes).values
-    known = ~columns.is_neutral & ~np.isnan(values)
-    totals, counts = (
-        pd.Series(np.bincount(columns.rows[known], weights, len(genes)), genes.index)
-        for weights in (values[known], None)
-    )
-    return (totals / counts).rename(name)
-
-
 def _track(source: FeatureSource, paths: list[Path], sites: SiteColumns) -> SiteFeature:
     coordinates = Coordinates(
         source, sites, lambda: (name for path in paths for name in track_contigs(path))

@@ -48,16 +48,6 @@ class Filter(IntEnum):
         return self.name.lower()
 
 
-# These rule out a site's ancestor, and say nothing against the population's calls there.
-OF_THE_ANCESTOR = [
-    Filter.NO_ANCESTOR,
-    Filter.LOW_CONFIDENCE_ANCESTOR,
-    Filter.UNALIGNED,
-    Filter.MULTIPLY_ALIGNED,
-    Filter.OUTGROUPS_DISAGREE,
-]
-
-
 def fail(filters: NDArray[np.uint8], where: Mask | Indices, reason: Filter) -> None:
     filters[where] = np.minimum(filters[where], reason.value)
 
