@@ -11,12 +11,12 @@ from scipy.special import chdtrc
 from threadpoolctl import threadpool_limits
 
 from adaptrace.expression.experiments import SEVEN_SPECIES, phylogeny_of
-from adaptrace.expression.landscape import gene_tests
 from adaptrace.expression.modes import Plan
 from adaptrace.expression.null import largest_p
 from adaptrace.expression.settings import LandscapeSettings, ModesInputs, ModesSettings
 from adaptrace.expression.simulate import evolve, observe, shifted
 from adaptrace.expression.species_error import error_limit
+from adaptrace.expression.variance_tests import gene_tests
 from tests.locations import FLY_HEADS, LIVERS, SHARED
 
 LEVELS = {0.05: 0.065, 0.01: 0.015, 0.001: 0.002}  # each with the most that may be rejected

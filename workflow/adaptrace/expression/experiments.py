@@ -10,9 +10,9 @@ from scipy.special import chdtrc, exprel
 
 from adaptrace.array_types import Floats
 from adaptrace.expression.fit import Surface, coordinates, in_chunks
-from adaptrace.expression.landscape import PairCurve, standardised
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
 from adaptrace.expression.null import Calibration, largest_p
+from adaptrace.expression.pair_curve import PairCurve, standardised
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.simulate import evolve, observe
 from adaptrace.expression.species_error import error_limit

@@ -7,19 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from adaptrace.array_types import Floats
 from adaptrace.errors import UserError, examples, summary_text
 from adaptrace.expression.depth import check_depth
-from adaptrace.expression.estimates import estimates, flag_names
-from adaptrace.expression.fit import in_chunks
-from adaptrace.expression.likelihood import Model, Summaries
-from adaptrace.expression.null import Calibration, Tail, calibrations
-from adaptrace.expression.phylogeny import Phylogeny
+from adaptrace.expression.likelihood import Summaries
+from adaptrace.expression.pair_curve import FEWEST_GENES, PairCurve, standardised
 from adaptrace.expression.settings import LandscapeInputs, LandscapeSettings
 from adaptrace.expression.shown import shown_genes
-from adaptrace.expression.statistics import ratio, variance_fits
 from adaptrace.expression.study import (
     Condition,
     Study,
@@ -28,13 +23,10 @@ from adaptrace.expression.study import (
     require_shared_genes,
     samples_table,
 )
+from adaptrace.expression.variance_tests import gene_tests
 from adaptrace.formats.tables import read_table
-from adaptrace.stats.curves import fit_curves
-from adaptrace.stats.fdr import q_values
 
-FEWEST_GENES = 50
 _WINDOWS = 16
-_ROUNDS = 4
 _WINDOW_COLUMNS = [
     "condition",
     "window",
@@ -45,87 +37,8 @@ _WINDOW_COLUMNS = [
     "low",
     "high",
 ]
-_NULL_RANGE = 1.5  # a gene's p-value is the largest over lambdas within this factor of its own
 
 log = logging.getLogger(__name__)
-
-
-def standardised(means: Floats, present: Floats) -> Floats:
-    """Each species (a row) to mean 0 and variance 1 over its genes, with 0 where missing.
-
-    A species that lacks some, such as the lowest, is matched to the others on those it has.
-    """
-    scaled = _matched(means, present, None)
-    for _ in range(0 if present.all() else _ROUNDS):
-        typical = scaled.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-        scaled = _matched(means, present, typical)
-    return scaled
-
-
-def _matched(means: Floats, present: Floats, typical: Floats | None) -> Floats:
-    """To the mean and spread that `typical` has on each species' genes, over those on all genes."""
-
-    def moments(values: Floats) -> tuple[Floats, Floats]:
-        n = np.maximum(present.sum(axis=1, keepdims=True), 2)
-        centre = (values * present).sum(axis=1, keepdims=True) / n
-        squares = ((values - centre) ** 2 * present).sum(axis=1, keepdims=True)
-        return centre, np.maximum(np.sqrt(squares / (n - 1)), 1e-300)
-
-    centre, spread = moments(means)
-    scaled = (means - centre) / spread
-    if typical is not None:
-        centre, spread = moments(typical)
-        scaled = (scaled * spread + centre - typical.mean()) / max(typical.std(ddof=1), 1e-300)
-    return np.multiply(scaled, present)
-
-
-class PairCurve:
-    """Half the mean squared difference of each pair of species is v (1 - exp(-lambda d))."""
-
-    def __init__(self, phylogeny: Phylogeny, present: Floats) -> None:
-        self.pairs = np.nonzero(np.triu(present @ present.T >= FEWEST_GENES / 5, 1))
-        self.distances = phylogeny.distances[self.pairs]
-
-    def variances(self, values: Floats, present: Floats) -> Floats:
-        if present.all():
-            squares, n = (values**2).sum(axis=1)[:, None], values.shape[1]
-        else:
-            squares, n = values**2 @ present.T, np.maximum(present @ present.T, 1)
-        variances: Floats = ((squares + squares.T - 2 * values @ values.T) / (2 * n))[self.pairs]
-        return variances
-
-    def parameters(self, variances: Floats) -> dict[str, Floats]:
-        """For each row of `variances`. Infinite or 0 where the curve is flat or straight."""
-        rate, plateau, slope, r_squared = fit_curves(
-            self.distances, variances, lambda z: -np.expm1(-z)
-        )
-        with np.errstate(divide="ignore"):
-            return {
-                "lambda": rate,
-                "sigma": np.sqrt(2 * slope),
-                "equilibrium_variance": plateau,
-                "ns": 1 / (4 * plateau),
-                "half_life": np.log(2) / rate,
-                "drift_time": 1 / (2 * slope),
-                "r_squared": r_squared,
-            }
-
-    def resampled(
-        self,
-        values: Floats,
-        present: Floats,
-        resamples: int,
-        rng: np.random.Generator,
-        rescales: bool,
-    ) -> dict[str, Floats]:
-        """The estimates, then those of each resample of the genes."""
-        variances, n = [self.variances(values, present)], values.shape[1]
-        values, present = np.ascontiguousarray(values.T), np.ascontiguousarray(present.T)
-        for _ in range(resamples):
-            genes = rng.integers(n, size=n)
-            own, has = values[genes].T, present[genes].T
-            variances.append(self.variances(standardised(own, has) if rescales else own, has))
-        return self.parameters(np.array(variances))
 
 
 def _with_interval(values: Floats, is_open: bool) -> tuple[float, float, float]:
@@ -145,58 +58,6 @@ def _conversions(found: dict[str, Floats], settings: LandscapeSettings) -> dict[
         }
         converted["variance_per_generation"] = found["sigma"] ** 2 / (years * generations)
     return converted
-
-
-def nearby_p(tails: list[Tail], statistics: Floats, alpha: Floats) -> Floats:
-    """As lambda falls, slow drift mimics a low variance ever better, so no lambda is the worst."""
-    grid = np.array([tail.null.alpha for tail in tails])[:, None]
-    is_near = np.abs(np.log(np.clip(alpha, grid[0], grid[-1]) / grid)) <= np.log(_NULL_RANGE)
-    p_values: Floats = (np.array([tail.p_values(statistics) for tail in tails]) * is_near).max(
-        axis=0
-    )
-    return p_values
-
-
-def gene_tests(
-    phylogeny: Phylogeny,
-    genes: Summaries,
-    complete: Floats,
-    settings: LandscapeSettings,
-    seed: int,
-    cache: Path | None,
-) -> pd.DataFrame:
-    model = Model.one_optimum(phylogeny, has_random_root=True)
-
-    def compute(own: Summaries) -> dict[str, Floats]:
-        neutral, free, variance = variance_fits(model, own)
-        fits = {"lnL_neutral": neutral.lnl, "lnL": free.lnl, "statistic": ratio(neutral, free)}
-        return (
-            fits | estimates(model, own, free) | {"variance": variance, "null_alpha": neutral.alpha}
-        )
-
-    found = in_chunks(genes, compute)
-    p_values = p_chi2 = chdtrc(1, found["statistic"])
-    if settings.rule == "simulated":
-        p_values, statistics = np.zeros(len(genes)), found["statistic"] * (found["variance"] < 1)
-        whole = Calibration("variance", model, complete[:, None], settings.null_draws, seed)
-        for own, calibration in calibrations(whole, genes):
-            p_own = nearby_p(calibration.tails(cache), statistics[own], found["null_alpha"][own])
-            p_values[own] = np.maximum(p_values[own], p_own)
-    return pd.DataFrame(
-        {
-            "optimum": found["optima"][0],
-            "lambda": found["alpha"],
-            "sigma": np.sqrt(found["sigma2"]),
-            "equilibrium_variance": found["equilibrium_variance"],
-            "flags": flag_names(found["flags"]),
-            **{key: found[key] for key in ("lnL_neutral", "lnL", "statistic")},
-            "p_value": p_values,
-            "q_value": q_values(p_values),
-            "p_value_chi2": p_chi2,
-            "q_value_chi2": q_values(p_chi2),
-            "variance_among_species": genes.variance,
-        }
-    )
 
 
 def read_protein_rates(path: Path) -> "pd.Series[float]":
