@@ -5,50 +5,35 @@ Keyword arguments are the method's inputs and settings, as in a configuration. B
 """
 
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote, unquote
 
-import pandas as pd
-from threadpoolctl import threadpool_limits
-
-from adaptrace.array_types import Floats
-from adaptrace.codon import experiments
+from adaptrace.api.arguments import prepared
+from adaptrace.api.results import (
+    BranchSite,
+    Comparison,
+    ExpressionLandscape,
+    ExpressionModes,
+    GammaMap,
+    MkRegression,
+)
+from adaptrace.api.simulations import write_design
 from adaptrace.codon.gather import Gathered
 from adaptrace.codon.genes import list_genes
 from adaptrace.codon.scan import scan_genes
 from adaptrace.comparison.table import compare
-from adaptrace.config.claims import claim, read_claims
 from adaptrace.config.document import defaults
-from adaptrace.config.methods import METHODS
-from adaptrace.config.validation import Problems
-from adaptrace.demo.alignments import write_alignments
-from adaptrace.demo.bird import write_bird
-from adaptrace.demo.clade import write_study
-from adaptrace.demo.databases import write_databases
-from adaptrace.demo.expression import write_expression
-from adaptrace.demo.fish import write_fish
-from adaptrace.demo.settings import n_batches
-from adaptrace.errors import UserError, examples
 from adaptrace.evidence import analysis as joining
 from adaptrace.evidence.settings import TABLES
 from adaptrace.expression import landscape
-from adaptrace.expression.experiments import SIMULATIONS
 from adaptrace.expression.gather import gather
 from adaptrace.expression.modes import Plan, run_tasks
-from adaptrace.formats.files import atomic
-from adaptrace.formats.tables import write_results
 from adaptrace.gamma.analysis import read_study
-from adaptrace.gamma.experiments import write_flies
 from adaptrace.gamma.packing import Problem
 from adaptrace.gamma.sampler import sample
 from adaptrace.gamma.tables import result_tables
 from adaptrace.mk import regression
-from adaptrace.mk import simulate as mk_simulate
 from adaptrace.mk.groups import analysis as groups
 from adaptrace.mk.predict import site_predictions
 from adaptrace.orthologs.pipeline import Orthologs, prepare_orthologs
@@ -64,7 +49,7 @@ def population_sites(**arguments: object) -> PopulationSites:
     >>> flies = population_sites(reference="dm6.fa", annotation="genes.gff3", vcf="calls.vcf.gz",
     ...                          ancestor="ancestor.fa", min_derived_frequency=0.5)
     """
-    with _prepared("population_sites", arguments) as (inputs, settings):
+    with prepared("population_sites", arguments) as (inputs, settings):
         return pipeline.run(inputs, settings)
 
 
@@ -78,15 +63,8 @@ def orthologs(**arguments: object) -> Orthologs:
     >>> fish = orthologs(orthogroups="Orthogroups.tsv", cds="cds/", counts="counts/")
     >>> scan = branch_site(alignments=fish, tree="species.nwk")
     """
-    with _prepared("orthologs", arguments) as (inputs, settings):
+    with prepared("orthologs", arguments) as (inputs, settings):
         return prepare_orthologs(inputs, settings)
-
-
-@dataclass(frozen=True)
-class MkRegression(regression.Regression):
-    """The result tables of `mk_regression`. `sites` is None unless it was asked for."""
-
-    sites: pd.DataFrame | None
 
 
 def mk_regression(
@@ -109,7 +87,7 @@ def mk_regression(
 
     >>> fit = mk_regression(sites=flies, feature_sources={"tau": "genes.tsv"})
     """
-    with _prepared("mk_regression", arguments, features=dict(feature_sources or {})) as (
+    with prepared("mk_regression", arguments, features=dict(feature_sources or {})) as (
         inputs,
         settings,
     ):
@@ -137,27 +115,8 @@ def mk_groups(*, seed: int | None = None, **arguments: object) -> groups.MkGroup
     """
     if isinstance(sites := arguments.get("sites"), PopulationSites) and len(sites.spectra):
         arguments.setdefault("spectra", sites.spectra)
-    with _prepared("mk_groups", arguments) as (inputs, settings):
+    with prepared("mk_groups", arguments) as (inputs, settings):
         return groups.run(inputs, settings, _seed(seed))
-
-
-@dataclass(frozen=True)
-class BranchSite:
-    """The result tables of `branch_site`."""
-
-    tests: pd.DataFrame
-    fits: pd.DataFrame
-    sites: pd.DataFrame
-    genes: pd.DataFrame
-    hits: pd.DataFrame
-    lineages: pd.DataFrame
-    selected_sites: pd.DataFrame
-    other_tests: pd.DataFrame
-    site_model_sites: pd.DataFrame
-    sequences: pd.DataFrame
-    stops: pd.DataFrame
-    branches: pd.DataFrame
-    summary: str
 
 
 def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
@@ -169,7 +128,7 @@ def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
     >>> scan = branch_site(alignments="genes/", tree="species.nwk", foreground=["Human"])
     """
     with (
-        _prepared("branch_site", arguments) as (inputs, settings),
+        prepared("branch_site", arguments) as (inputs, settings),
         tempfile.TemporaryFile() as spool,
         tempfile.TemporaryFile() as lines,
     ):
@@ -182,23 +141,6 @@ def branch_site(*, seed: int | None = None, **arguments: object) -> BranchSite:
             site_model_sites=found.site_frame(of_site_models=True),
             summary=found.summary,
         )
-
-
-@dataclass(frozen=True)
-class GammaMap:
-    """The result tables of `gammamap`. Each array of `draws` is (chains, draws, ...)."""
-
-    parameters: pd.DataFrame
-    sites: pd.DataFrame
-    genes: pd.DataFrame
-    dfe: pd.DataFrame
-    correlations: pd.DataFrame
-    autocorrelation: pd.DataFrame
-    lineage_correlations: pd.DataFrame
-    traces: pd.DataFrame
-    summary: str
-    converged: bool
-    draws: dict[str, Floats]
 
 
 def gammamap(
@@ -218,30 +160,10 @@ def gammamap(
 
     >>> flies = gammamap(alignments="loci/", lineages={"mel": "dmel_", "sim": "dsim_"}, threads=4)
     """
-    with _prepared("gammamap", arguments) as (inputs, settings):
+    with prepared("gammamap", arguments) as (inputs, settings):
         problem = Problem.of(read_study(inputs, settings, _seed(seed)), settings, _seed(seed))
         draws = sample(problem, threads, Path(checkpoint) if checkpoint else None)
         return GammaMap(**result_tables(draws), converged=draws.is_converged, draws=draws.arrays)
-
-
-@dataclass(frozen=True)
-class ExpressionModes:
-    """The result tables of `expression_modes`."""
-
-    genes: pd.DataFrame
-    shifts: pd.DataFrame
-    samples: pd.DataFrame
-    left_out: pd.DataFrame
-    power: pd.DataFrame
-    permutations: pd.DataFrame
-    overlaps: pd.DataFrame
-    sex_overlaps: pd.DataFrame
-    enrichment: pd.DataFrame
-    pca: pd.DataFrame
-    clusters: pd.DataFrame
-    divergence: pd.DataFrame
-    divergence_fits: pd.DataFrame
-    summary: str
 
 
 def expression_modes(*, seed: int | None = None, **arguments: object) -> ExpressionModes:
@@ -253,21 +175,9 @@ def expression_modes(*, seed: int | None = None, **arguments: object) -> Express
     >>> modes = expression_modes(matrix="liver.tsv", tree="species.nwk", transform="log2",
     ...                          regimes={"primates": {"clade": ["human", "marmoset"]}})
     """
-    with _prepared("expression_modes", arguments) as (inputs, settings):
+    with prepared("expression_modes", arguments) as (inputs, settings):
         plan = Plan.of(inputs, settings, _seed(seed))
         return ExpressionModes(**gather(plan, dict(run_tasks(plan.tasks(None))), inputs.gene_sets))
-
-
-@dataclass(frozen=True)
-class ExpressionLandscape:
-    """The result tables of `expression_landscape`. `parameters` is the file summary.tsv."""
-
-    parameters: pd.DataFrame
-    genes: pd.DataFrame
-    pairs: pd.DataFrame
-    windows: pd.DataFrame
-    samples: pd.DataFrame
-    summary: str
 
 
 def expression_landscape(*, seed: int | None = None, **arguments: object) -> ExpressionLandscape:
@@ -277,7 +187,7 @@ def expression_landscape(*, seed: int | None = None, **arguments: object) -> Exp
 
     >>> fit = expression_landscape(matrix="liver.tsv", tree="species.nwk", transform="log2")
     """
-    with _prepared("expression_landscape", arguments) as (inputs, settings):
+    with prepared("expression_landscape", arguments) as (inputs, settings):
         found = landscape.run(inputs, settings, _seed(seed))
     del found["shown"]
     return ExpressionLandscape(**found)
@@ -316,16 +226,8 @@ def evidence(*, analyses: object, **arguments: object) -> joining.Evidence:
         elif name and isinstance(own, str | Path):
             own = {"name": name, "folder": own}
         sources.append(own)
-    with _prepared("evidence", arguments | {"analyses": sources}) as (inputs, settings):
+    with prepared("evidence", arguments | {"analyses": sources}) as (inputs, settings):
         return joining.run(inputs, settings)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The result of `comparison`."""
-
-    comparison: pd.DataFrame
-    summary: str
 
 
 def comparison(**arguments: object) -> Comparison:
@@ -334,7 +236,7 @@ def comparison(**arguments: object) -> Comparison:
     >>> comparison(paper="zhang_2005",
     ...            tables={"lysozyme": {"tests": scan.tests, "other_tests": scan.other_tests}})
     """
-    with _prepared("comparison", arguments) as (inputs, settings):
+    with prepared("comparison", arguments) as (inputs, settings):
         return Comparison(**compare(inputs, settings))
 
 
@@ -346,100 +248,9 @@ def simulate(
     >>> study = simulate("study", genes=500)
     >>> population_sites(reference=study["reference"], vcf=study["vcf"], ...)
     """
-    seed = _seed(seed)
-    with _prepared("simulate", arguments) as (inputs, settings):
-        names = {
-            key: name
-            for step in defaults().steps["simulate"].values()
-            for key, name in step.results.items()
-            if step.design == settings.design and not name.startswith("figures/")
-        }
-        paths = {key: Path(folder, name) for key, name in names.items()}
-        folder = Path(folder).resolve()
-        targets = {folder / name for name in names.values()}
-        if foreign := sorted(path for path in targets - read_claims(folder).paths if path.exists()):
-            raise UserError(
-                f"simulate would replace {examples(foreign, 3)}.\nChoose another folder."
-            )
-        claim(folder, "simulate", targets)
-        if settings.design == "clade":
-            write_study(settings, seed, paths)
-            write_databases(settings, seed, paths)
-            write_alignments(settings, seed, paths)
-            write_expression(settings, seed, paths)
-        elif settings.design == "bird":
-            write_bird(settings, seed, paths)
-        elif settings.design == "fish":
-            write_fish(settings.orthogroups, seed, paths)
-        elif settings.design == "gammamap":
-            write_flies(settings.loci, settings.scenario, seed, paths)
-        elif settings.design in SIMULATIONS:
-            write_results(
-                SIMULATIONS[settings.design](inputs.tree, settings.replicates, seed), paths
-            )
-        elif settings.design == "branch_site":
-            replicates = pd.concat(
-                experiments.run_experiment(number, settings.replicates, seed)
-                for number in range(n_batches(settings, {}))
-            )
-            write_results(experiments.results(replicates), paths)
-        else:
-            estimates = pd.concat(
-                mk_simulate.run_experiment(number, settings.replicates, settings.sites, seed)
-                for number in range(n_batches(settings, {}))
-            )
-            write_results(mk_simulate.results(estimates), paths)
-    return paths
+    with prepared("simulate", arguments) as (inputs, settings):
+        return write_design(folder, inputs, settings, _seed(seed))
 
 
 def _seed(seed: int | None) -> int:
     return defaults().seed if seed is None else seed
-
-
-@contextmanager
-def _prepared(
-    name: str, arguments: Mapping[str, object], **own_inputs: object
-) -> Iterator[tuple[Any, Any]]:
-    """Checked inputs and settings. Frames become files, so that one reader checks every table."""
-    method, problems = METHODS[name], Problems()
-    input_keys = set(method.inputs.model_fields) - set(own_inputs)
-    given = {key: value for key, value in arguments.items() if key in input_keys} | own_inputs
-    rest = {key: value for key, value in arguments.items() if key not in input_keys}
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        settings = problems.validate(method.settings, rest, "")
-        inputs = problems.validate(method.inputs, _as_files(given, Path(folder)), "")
-        if not problems.found:
-            try:
-                method.check(inputs, settings)
-            except ValueError as error:
-                problems.add("", error)
-        try:
-            problems.raise_any(f"The call of {name}")
-            yield inputs, settings
-        except UserError as error:
-            # Name a frame by its argument, not by the file that it became.
-            raise UserError(str(error).replace(f"{folder}/", "the frame ")) from None
-
-
-def _as_files(value: object, path: Path) -> object:
-    if isinstance(value, list):
-        return [
-            _as_files(item, path.with_name(f"{path.name}_{n}")) for n, item in enumerate(value, 1)
-        ]
-    if isinstance(value, dict):
-        return {key: _as_files(item, path / quote(str(key), " ")) for key, item in value.items()}
-    if isinstance(value, PopulationSites):
-        (value.write_codons if path.parent.name == "populations" else value.write_sites)(path)
-        return path
-    if isinstance(value, Orthologs):
-        if path.name == "alignments":
-            return value.write_alignments(path.with_suffix(".zip"))
-        value = value.id_map if path.name == "id_map" else value.matrix
-    if isinstance(value, pd.Series):
-        value = value.rename_axis("gene").to_frame(unquote(path.name))
-    if isinstance(value, pd.DataFrame):
-        keeps_ids = value.index.name is not None or not pd.api.types.is_integer_dtype(value.index)
-        with atomic(path) as scratch:
-            value.to_csv(scratch, sep="\t", index=keeps_ids, na_rep="NA")
-        return path
-    return value
