@@ -66,9 +66,13 @@ def test_rank_correlation_has_the_variance_of_all_shuffles():
     assert np.isnan(rank_correlation(0 * x, y, STRATA).p_value)
 
 
-@pytest.mark.parametrize("margins", [(1, 0, 1), (9, 9, 4), (30, 20, 25), (20_000, 300, 4_000)])
-def test_the_tail_of_an_overlap_is_hypergeometric(margins):
-    least, most = stats.hypergeom.support(*margins)
-    shared = np.arange(least, most + 1)
-    expected = stats.hypergeom.sf(shared - 1, *margins)
-    np.testing.assert_allclose(at_least(shared, *margins), expected, rtol=1e-9)
+@pytest.mark.parametrize(
+    ("n", "sizes", "other"),
+    [(1, [0, 1], 1), (9, [9, 2], 4), (9, [3], 0), (30, [20, 3, 30], 25), (20_000, [5, 300], 4_000)],
+)
+def test_the_tail_of_an_overlap_is_hypergeometric(n, sizes, other):
+    sizes, shared = np.transpose(
+        [(size, k) for size in sizes for k in range(max(0, size + other - n), min(size, other) + 1)]
+    )
+    expected = stats.hypergeom.sf(shared - 1, n, sizes, other)
+    np.testing.assert_allclose(at_least(shared, n, sizes, other), expected, rtol=1e-9)

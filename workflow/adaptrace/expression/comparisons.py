@@ -105,7 +105,10 @@ def _sex_overlaps(study: Study, fitted: pd.DataFrame, shifts: pd.DataFrame) -> I
                 n, in_male, in_female = len(both), both["called_x"].sum(), both["called_y"].sum()
                 shared = (both["called_x"] & both["called_y"]).sum()
                 p_value = (
-                    max(float(at_least(shared, n, in_male, in_female)), SMALLEST_P_VALUE)
+                    max(
+                        at_least(np.array([shared]), n, np.array([in_male]), in_female)[0],
+                        SMALLEST_P_VALUE,
+                    )
                     if n
                     else np.nan
                 )
@@ -136,9 +139,7 @@ def _enrichment(
         counts = counts[counts["size"].between(*_SET_SIZES)]
         if n_chosen and len(counts):
             sizes, shared = counts.to_numpy().T
-            p_values = np.empty(len(counts))
-            for size in np.unique(sizes):
-                p_values[sizes == size] = at_least(shared[sizes == size], n, size, n_chosen)
+            p_values = at_least(shared, n, sizes, n_chosen)
             found = counts.assign(p=p_values, q=q_values(p_values)).query("p <= 0.05")
             for key, size, both, p, q in found.sort_values("p", kind="stable").itertuples():
                 yield name, key, descriptions[key], size, both, size * n_chosen / n, p, q

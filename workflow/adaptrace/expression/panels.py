@@ -5,10 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adaptrace.plotting import (
-    short_labels,
-    words_only,
-)
+from adaptrace.plotting import short_labels, words_only
 
 _MOST_PANELS = 24
 

@@ -1,22 +1,30 @@
 """How far two sets overlap by chance, without the slow import of scipy.stats."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import gammaln, softmax
 
-from adaptrace.array_types import Floats
+from adaptrace.array_types import Floats, Integers
+
+
+def _chances(k: Integers, n: int, first: Integers | int, second: int) -> Floats:
+    """The last axis of `k` has every possible overlap, and none above `second`."""
+    # An impossible table has a negative cell, which finds the infinity at the end.
+    log_factorials = np.append(gammaln(np.arange(n + 1) + 1), np.inf)
+    cells = k, first - k, second - k, n - first - second + k
+    chances: Floats = softmax(-sum(log_factorials[np.maximum(own, -1)] for own in cells), axis=-1)
+    return chances
 
 
 def overlap_chances(n: int, first: int, second: int) -> Floats:
     """The chance of each overlap of two sets among n items, from the least that is possible."""
     k = np.arange(max(0, first + second - n), min(first, second) + 1)
-    cells = np.array([k, first - k, second - k, n - first - second + k])
-    chances: Floats = softmax(-gammaln(cells + 1).sum(axis=0))
-    return chances
+    return _chances(k, n, first, second)
 
 
-def at_least(shared: ArrayLike, n: int, first: int, second: int) -> Floats:
-    """Fisher's one-sided p-value for each of the overlaps `shared`, which must be possible."""
-    tails = np.cumsum(overlap_chances(n, first, second)[::-1])[::-1]
-    p_values: Floats = tails[np.subtract(shared, max(0, first + second - n))] / tails[0]
+def at_least(shared: Integers, n: int, sizes: Integers, other: int) -> Floats:
+    """Fisher's one-sided p-values, for sets of `sizes` that share so many with one of `other`."""
+    distinct, rows = np.unique(sizes, return_inverse=True)
+    chances = _chances(np.arange(min(distinct[-1], other) + 1), n, distinct[:, None], other)
+    tails = np.cumsum(chances[:, ::-1], axis=1)[:, ::-1]
+    p_values: Floats = tails[rows, shared] / tails[rows, 0]
     return p_values
