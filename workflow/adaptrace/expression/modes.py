@@ -1,7 +1,6 @@
 """The work of `expression_modes` as independent tasks: fits of some genes, and calibrations."""
 
 import logging
-import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -9,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from adaptrace.batching import balanced
+from adaptrace.array_types import Floats, Integers
+from adaptrace.batching import balanced, write_work
 from adaptrace.expression.depth import check_depth
 from adaptrace.expression.estimates import estimates
 from adaptrace.expression.fit import brownian_and_ou, in_chunks, several_optima
@@ -23,9 +22,7 @@ from adaptrace.expression.settings import ModesInputs, ModesSettings
 from adaptrace.expression.species_error import ErrorLimit, error_limit
 from adaptrace.expression.statistics import constrained, ratio
 from adaptrace.expression.study import Condition, Study, read_study
-from adaptrace.formats.files import atomic
 from adaptrace.genetics.taxa import one_node_named
-from adaptrace.stats.simd import Floats, Integers
 
 Columns = dict[Any, Floats]  # arrays whose last axis is genes
 
@@ -185,9 +182,9 @@ class Plan:
         return columns
 
 
-def n_regimes(painting: Painting, genes: Summaries) -> NDArray[np.int64]:
+def n_regimes(painting: Painting, genes: Summaries) -> Integers:
     """Those that each gene has species of; 0 if they would leave nothing to judge them by."""
-    count: NDArray[np.int64] = (painting.members @ (genes.counts > 0) > 0).sum(axis=0)
+    count: Integers = (painting.members @ (genes.counts > 0) > 0).sum(axis=0)
     ordered = np.sort(np.where(genes.counts > 0, genes.means, np.inf), axis=0)
     n_distinct = 1 + ((ordered[1:] > ordered[:-1]) & np.isfinite(ordered[1:])).sum(axis=0)
     # Without replicates, tied values such as zeros let the optima fit exactly.
@@ -218,5 +215,4 @@ def run_tasks(tasks: list[Task]) -> Iterator[tuple[object, object]]:
 
 def run_batch(plan: Plan, batch: int, n_batches: int, cache: Path, path: Path) -> None:
     tasks = balanced(plan.tasks(cache), lambda task: task.cost, n_batches)[batch]
-    with atomic(path) as scratch, scratch.open("wb") as stream:
-        pickle.dump(dict(run_tasks(tasks)), stream)
+    write_work(dict(run_tasks(tasks)), path)
