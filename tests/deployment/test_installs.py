@@ -18,7 +18,7 @@ from tests.verification.gene_simulation import simulate_genes
 UV = ROOT / ".tools" / "bin" / "uv"
 PYTHON = os.environ.get("ADAPTRACE_TEST_PYTHON", sys.executable)
 MODULE = """
-from adaptrace.config.shipped import SNAKEFILE
+from adaptrace.shipped import SNAKEFILE
 
 module adaptrace:
     snakefile: str(SNAKEFILE)

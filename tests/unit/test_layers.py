@@ -2,7 +2,7 @@
 
 import re
 
-from adaptrace.config.shipped import PACKAGE
+from adaptrace.shipped import PACKAGE
 
 LAYERS = [
     {
@@ -10,6 +10,7 @@ LAYERS = [
         "batching",
         "errors",
         "settings",
+        "shipped",
         "jobs",
         "locks",
         "kernel_cache",

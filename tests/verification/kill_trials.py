@@ -21,7 +21,7 @@ import psutil
 from adaptrace.config.costs import Costs
 from adaptrace.config.document import read_config
 from adaptrace.config.loading import load
-from adaptrace.config.shipped import DEMO
+from adaptrace.shipped import DEMO
 
 VICTIMS = ("everything", "everything", "Snakemake alone", "its jobs alone")
 

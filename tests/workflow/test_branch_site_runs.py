@@ -53,7 +53,12 @@ def test_an_interrupted_scan_keeps_its_finished_batches(tmp_path):
     config, work = write_config(tmp_path / "scan.yaml", analyses), tmp_path / "results/scan"
     words = [sys.executable, "-m", "adaptrace", "run", str(config), "--cores", "1"]
     with subprocess.Popen(
-        words, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True
+        words,
+        cwd=tmp_path,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        # Children of a job in the background ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         while len(list(work.glob("logs/fit_*"))) < 3 and run.poll() is None:
             time.sleep(0.02)

@@ -12,9 +12,9 @@ import adaptrace
 from adaptrace.check.project import check
 from adaptrace.config.document import read_config
 from adaptrace.config.loading import load
-from adaptrace.config.shipped import DEMO, shipped_configs
 from adaptrace.formats.files import open_text
 from adaptrace.formats.tables import format_table
+from adaptrace.shipped import DEMO, shipped_configs
 from tests.unit import tiny
 from tests.workflow import runner
 

@@ -14,7 +14,7 @@ from adaptrace.config.includes import with_includes
 from adaptrace.config.loading import load
 from adaptrace.config.methods import METHODS
 from adaptrace.config.papers import NOT_AT_HAND
-from adaptrace.config.shipped import DEMO, SCRIPTS, shipped_configs
+from adaptrace.shipped import DEMO, SCRIPTS, shipped_configs
 from tests.locations import ROOT
 from tests.workflow.runner import adaptrace, snakemake, write_config
 

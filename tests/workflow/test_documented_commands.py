@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from adaptrace import simulate
-from adaptrace.config.shipped import shipped_configs
+from adaptrace.shipped import shipped_configs
 from tests.locations import ROOT
 from tests.workflow.runner import adaptrace, write_config
 

@@ -17,8 +17,8 @@ from adaptrace.config.datasets import registry
 from adaptrace.config.includes import with_includes
 from adaptrace.config.loading import load
 from adaptrace.config.papers import NOT_AT_HAND
-from adaptrace.config.shipped import RESOURCES, shipped_configs
 from adaptrace.formats.downloads import RETRIES, download
+from adaptrace.shipped import RESOURCES, shipped_configs
 from tests.locations import ROOT
 from tests.workflow.runner import adaptrace, write_config
 

@@ -6,8 +6,8 @@ import pytest
 
 import adaptrace as package
 from adaptrace.config.document import read_config
-from adaptrace.config.shipped import shipped_configs
 from adaptrace.formats.tables import format_table, read_result
+from adaptrace.shipped import shipped_configs
 from tests.locations import GENE_TABLES
 from tests.verification.gene_simulation import simulate_genes
 from tests.workflow.runner import adaptrace, write_config

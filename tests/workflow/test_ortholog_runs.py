@@ -10,9 +10,9 @@ import yaml
 import adaptrace as package
 from adaptrace.config.document import read_config
 from adaptrace.config.loading import load
-from adaptrace.config.shipped import shipped_configs
 from adaptrace.config.steps import Steps
 from adaptrace.formats.tables import format_table, read_result
+from adaptrace.shipped import shipped_configs
 from tests.locations import ROOT
 from tests.workflow.runner import adaptrace, write_config
 

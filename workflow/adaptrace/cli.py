@@ -18,10 +18,10 @@ from adaptrace.config.document import defaults, read_config
 from adaptrace.config.loading import load
 from adaptrace.config.methods import METHODS
 from adaptrace.config.papers import NAMES, NOT_AT_HAND, paper_configs
-from adaptrace.config.shipped import DEMO, PROFILES, SNAKEFILE, shipped_configs
 from adaptrace.errors import UserError, suggestion
 from adaptrace.formats.files import write_text
 from adaptrace.locks import lock_run
+from adaptrace.shipped import DEMO, PROFILES, SNAKEFILE, shipped_configs
 
 _PREVIEWS = {"-n", "-np", "--dry-run", "--dryrun"}
 _USUAL_OPTIONS = {*_PREVIEWS, "--cores", "-c", "--keep-going"}  # known without loading Snakemake

@@ -51,7 +51,8 @@ def write():
     record = {
         "step": script[1] if script else "Snakemake",
         "stages": dict(spent) if script else {"Snakemake": time.process_time()},
-        "peak_mb": int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3,
+        "peak_mb": int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+        / 1e3,
     }
     with Path(os.environ["STAGES_FILE"]).open("a") as file:
         print(json.dumps(record), file=file)

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
-from adaptrace.config.shipped import RESOURCES
+from adaptrace.shipped import RESOURCES
 
 TOLERANCE = 0.05
 

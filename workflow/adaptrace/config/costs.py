@@ -12,9 +12,9 @@ import yaml
 from adaptrace.codon import settings as codon
 from adaptrace.config.methods import METHODS
 from adaptrace.config.project import Analysis, Project
-from adaptrace.config.shipped import COSTS
 from adaptrace.features.settings import SITE_SOURCES
 from adaptrace.settings import Section
+from adaptrace.shipped import COSTS
 
 _PACKED = (".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".bcf", ".parquet", ".rda")
 _PACKING = 5  # bytes of text to a compressed byte

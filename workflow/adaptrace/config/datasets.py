@@ -8,11 +8,11 @@ from pydantic import TypeAdapter
 
 from adaptrace.config.document import Download
 from adaptrace.config.project import Project
-from adaptrace.config.shipped import RESOURCES
 from adaptrace.config.validation import Problems
 from adaptrace.errors import suggestion
 from adaptrace.formats.downloads import find_by_checksum
 from adaptrace.settings import Section
+from adaptrace.shipped import RESOURCES
 
 
 class Dataset(Section):

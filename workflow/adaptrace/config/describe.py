@@ -15,11 +15,11 @@ from pydantic.json_schema import models_json_schema
 
 from adaptrace.config.document import Document, defaults
 from adaptrace.config.methods import METHODS
-from adaptrace.config.shipped import ROOT
 from adaptrace.evidence.settings import Source
 from adaptrace.features.settings import FeatureSource
 from adaptrace.gamma.settings import Fixed, Priors
 from adaptrace.mk.groups.settings import Contrast
+from adaptrace.shipped import ROOT
 
 
 class Key(NamedTuple):

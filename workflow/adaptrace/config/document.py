@@ -10,10 +10,10 @@ import yaml
 from pydantic import AfterValidator, Field
 
 from adaptrace.config.methods import METHODS
-from adaptrace.config.shipped import DEFAULTS
 from adaptrace.errors import UserError, suggestion
 from adaptrace.formats.files import read_short_text
 from adaptrace.settings import Section
+from adaptrace.shipped import DEFAULTS
 
 WORK = "work"  # the folder of an analysis in which steps pass files on
 MAX_CONFIG_BYTES = 2_000_000

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from adaptrace.config.document import read_config
-from adaptrace.config.shipped import shipped_configs
 from adaptrace.errors import UserError, suggestion
 from adaptrace.settings import SOURCE_KEYS
+from adaptrace.shipped import shipped_configs
 
 
 def with_includes(values: Mapping[str, Any]) -> dict[str, Any]:

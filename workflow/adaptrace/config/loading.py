@@ -24,10 +24,10 @@ from adaptrace.config.guards import check_ownership, check_paths
 from adaptrace.config.includes import with_includes
 from adaptrace.config.methods import METHODS
 from adaptrace.config.project import Analysis, Project
-from adaptrace.config.shipped import DEMO, is_shipped
 from adaptrace.config.validation import Problems
 from adaptrace.errors import suggestion
 from adaptrace.settings import existing_files
+from adaptrace.shipped import DEMO, is_shipped
 
 # The output that `{from: ANALYSIS}` means, where it is not the one named like the input.
 _USUAL_OUTPUTS = {

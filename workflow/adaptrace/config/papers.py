@@ -1,8 +1,8 @@
 """The configurations that `adaptrace reproduce` runs."""
 
 from adaptrace.comparison.settings import PAPERS
-from adaptrace.config.shipped import CONFIGS, shipped_configs
 from adaptrace.errors import UserError, suggestion
+from adaptrace.shipped import CONFIGS, shipped_configs
 
 NOT_AT_HAND = tuple(sorted(path.stem for path in CONFIGS.glob("papers/not_at_hand/*.yaml")))
 NAMES = PAPERS + NOT_AT_HAND

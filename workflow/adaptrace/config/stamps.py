@@ -7,8 +7,8 @@ import time
 from functools import cache
 from pathlib import Path
 
-from adaptrace.config.shipped import PACKAGE, RESOURCES, SCRIPTS
 from adaptrace.formats.files import write_text
+from adaptrace.shipped import PACKAGE, RESOURCES, SCRIPTS
 
 _IMPORT = re.compile(r"^\s*from (adaptrace[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _TEMPLATE = re.compile(r'"(\w+\.(?:jinja|css|js|yaml))"')

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE / "_repo" if (PACKAGE / "_repo").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = ROOT / "workflow" / "Snakefile"
 SCRIPTS = ROOT / "scripts"
