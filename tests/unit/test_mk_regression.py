@@ -1,11 +1,14 @@
 """The estimates, errors and tables of `mk_regression`."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import kendalltau
 
 import adaptrace
 from adaptrace.mk import plots
+from adaptrace.mk.pooled import pooled_table
 from adaptrace.plotting import save
 from tests.unit.mk_data import simulated, slopes
 from tests.unit.tiny import COUNTS
@@ -130,3 +133,10 @@ def test_names_stay_text_in_figures(genes, tmp_path):
     figure = plots.regression(result.coefficients, result.features, result.correlations)
     save(figure, [tmp_path / "figure.png"])
     assert name in [label.get_text() for label in figure.axes[0].get_yticklabels()]
+
+
+def test_alpha_is_unknown_without_neutral_substitutions():
+    functional, neutral = (np.array([[1000.0], [changes], [5.0]]) for changes in (20, 0))
+    rows = [SimpleNamespace(counts=own, units=None) for own in (functional, neutral)]
+    table = pooled_table(SimpleNamespace(functional=rows[0], neutral=rows[1]))
+    assert table.set_index("quantity").loc[["alpha", "omega_a"], "estimate"].isna().all()

@@ -94,6 +94,18 @@ def say(axes: Axes, text: str) -> None:
     axes.set_axis_off()
 
 
+def grid_of(
+    count: int, most: int, size: tuple[float, float], per_row: int, least_width: float = 0
+) -> tuple[Figure, list[Axes]]:
+    """Up to `most` panels of a size, under a note if there should be more."""
+    shown = min(count, most)
+    columns, rows = min(shown, per_row), -(-shown // per_row)
+    figure = Figure((max(size[0] * columns, least_width), size[1] * rows + 0.3))
+    if shown < count:
+        figure.suptitle(f"The first {shown} of {count} panels; the tables hold all.", color=GREY)
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(shown)]
+
+
 def words_only(text: str, size: tuple[float, float]) -> Figure:
     """A figure that says why it has nothing to draw."""
     figure = Figure(size)

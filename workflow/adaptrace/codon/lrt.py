@@ -2,18 +2,16 @@
 
 from typing import NamedTuple
 
-from scipy.special import chdtrc
-
 from adaptrace.codon import models
 from adaptrace.codon.fit import Fit
 from adaptrace.codon.models import Model
-from adaptrace.stats.normal import SMALLEST_P_VALUE
+from adaptrace.stats import normal
 
 CRITICAL = 3.841459  # chi-square(1) at 5%
 
 
 def chi_square_p(statistic: float, degrees: int = 1) -> float:
-    return max(float(chdtrc(degrees, statistic)), SMALLEST_P_VALUE)
+    return float(normal.chi_square_p(degrees, statistic))
 
 
 def mixture_p(statistic: float) -> float:

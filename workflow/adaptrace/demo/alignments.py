@@ -3,7 +3,6 @@
 A few of the genes also get population samples of three of the species.
 """
 
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from adaptrace.codon.simulate import Evolver, even_process
 from adaptrace.demo.populations import LINEAGES, resequenced, sampled
 from adaptrace.demo.selection import planted_genes
 from adaptrace.demo.settings import Settings
-from adaptrace.formats.files import atomic, write_text
+from adaptrace.formats.files import write_text, zip_writer
 from adaptrace.formats.newick import format_tree
 from adaptrace.formats.tables import write_table
 from adaptrace.gamma.experiments import write_alignments as write_loci
@@ -61,7 +60,7 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
     genes = planted_genes(settings, seed)[: settings.alignments][["gene", "selection", "codons"]]
     with_samples, loci = resequenced(genes, settings.resequenced), []
     sampled_rows = [tips.index(name) for name in LINEAGES.tips]
-    with atomic(paths["alignments"]) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zip_writer(paths["alignments"]) as add:
         for number, (gene, selection, n_codons) in enumerate(genes.itertuples(index=False)):
             rng = np.random.default_rng([seed, 0, 1 + number])
             of_sites = rng.choice([0.02, 0.2, 1.0], n_codons, p=[0.55, 0.3, 0.15])
@@ -81,8 +80,7 @@ def write_alignments(settings: Settings, seed: int, paths: Mapping[str, Path | s
                 for row, tip in enumerate(tips)
                 if row != missing
             )
-            # A ZipInfo carries no time of day, so a rerun gives the same file.
-            archive.writestr(zipfile.ZipInfo(f"{gene}.fa"), "".join(records), zipfile.ZIP_DEFLATED)
+            add(f"{gene}.fa", "".join(records))
     write_text(paths["tree"], format_tree(TREE) + "\n")
     write_loci(Study.of(LINEAGES, loci, 1), paths["loci"], np.random.default_rng([seed, 0, 0, 3]))
     write_table(genes[["gene", "selection"]], paths["selected_genes"])

@@ -1,6 +1,5 @@
 """The files of a study of 25 fish: orthogroups, CDS or genomes, and read counts."""
 
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from adaptrace.demo.fish_genes import (
 )
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.simulate import evolve
-from adaptrace.formats.files import atomic
+from adaptrace.formats.files import zip_writer
 from adaptrace.formats.newick import format_tree
 from adaptrace.formats.tables import format_table, write_results
 
@@ -69,9 +68,9 @@ def write_fish(n_groups: int, seed: int, paths: Mapping[str, Path | str]) -> Non
                 for number, cds in enumerate(gene.isoforms, 1)
             )
     for key, texts in files.items():
-        with atomic(paths[key]) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        with zip_writer(paths[key]) as add:
             for name, text in texts.items():
-                archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED, 1)
+                add(name, text)
     truth = pd.DataFrame(
         [(groups[g.group], name, g.gene, g.role) for name, own in genes.items() for g in own],
         columns=["orthogroup", "species", "gene", "role"],

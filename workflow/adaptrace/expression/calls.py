@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from adaptrace.array_types import Floats, Integers
 from adaptrace.expression.estimates import flag_names
@@ -15,6 +14,7 @@ from adaptrace.expression.null import largest_p
 from adaptrace.expression.regimes import Painting
 from adaptrace.expression.study import Condition
 from adaptrace.stats.fdr import q_values
+from adaptrace.stats.normal import chi_square_p
 
 ESTIMATES = ("alpha", "sigma2", "equilibrium_variance", "within_variance")
 _SHOWN_STATISTIC = 3.84  # `each` lists a gene's best branch, and those above this
@@ -75,7 +75,7 @@ class Calls:
     def table(self) -> pd.DataFrame:
         fits, plan, own, fdr = self.fits, self.plan, self.by_painting, self.plan.settings.fdr
         chi2 = {
-            "constrained": chdtrc(1, fits["constrained"]),
+            "constrained": chi_square_p(1, fits["constrained"]),
             "adaptive": np.fmin.reduce(own["p_chi2"]),
         }
         chosen = chi2
@@ -212,7 +212,7 @@ class Calls:
                     "constrained",
                     None,
                     constrained,
-                    q_values(chdtrc(1, constrained)) <= plan.settings.fdr,
+                    q_values(chi_square_p(1, constrained)) <= plan.settings.fdr,
                 )
             ]
             for painting in plan.checked_paintings:

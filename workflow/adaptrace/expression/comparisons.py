@@ -16,7 +16,6 @@ from adaptrace.genetics.taxa import one_node_named
 from adaptrace.stats.curves import fit_curves
 from adaptrace.stats.fdr import q_values
 from adaptrace.stats.hypergeometric import at_least
-from adaptrace.stats.normal import SMALLEST_P_VALUE
 
 COLUMNS = {
     "overlaps": "conditions n_conditions n_genes",
@@ -105,10 +104,7 @@ def _sex_overlaps(study: Study, fitted: pd.DataFrame, shifts: pd.DataFrame) -> I
                 n, in_male, in_female = len(both), both["called_x"].sum(), both["called_y"].sum()
                 shared = (both["called_x"] & both["called_y"]).sum()
                 p_value = (
-                    max(
-                        at_least(np.array([shared]), n, np.array([in_male]), in_female)[0],
-                        SMALLEST_P_VALUE,
-                    )
+                    at_least(np.array([shared]), n, np.array([in_male]), in_female)[0]
                     if n
                     else np.nan
                 )

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
 from adaptrace.array_types import Floats, Integers
 from adaptrace.batching import balanced, write_work
@@ -23,6 +22,7 @@ from adaptrace.expression.species_error import ErrorLimit, error_limit
 from adaptrace.expression.statistics import constrained, ratio
 from adaptrace.expression.study import Condition, Study, read_study
 from adaptrace.genetics.taxa import one_node_named
+from adaptrace.stats.normal import chi_square_p
 
 Columns = dict[Any, Floats]  # arrays whose last axis is genes
 
@@ -200,7 +200,9 @@ def published_p(painting: Painting, genes: Summaries, first: Floats, adaptive: F
     """
     count = n_regimes(painting, genes).astype(float)
     count[count < 2] = np.nan
-    p_values: Floats = np.maximum(chdtrc(count, first + adaptive), chdtrc(count - 1, adaptive))
+    p_values: Floats = np.maximum(
+        chi_square_p(count, first + adaptive), chi_square_p(count - 1, adaptive)
+    )
     return p_values
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from adaptrace.array_types import Floats
 from adaptrace.expression.estimates import estimates, flag_names
@@ -15,6 +14,7 @@ from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.settings import LandscapeSettings
 from adaptrace.expression.statistics import ratio, variance_fits
 from adaptrace.stats.fdr import q_values
+from adaptrace.stats.normal import chi_square_p
 
 _NULL_RANGE = 1.5  # a gene's p-value is the largest over lambdas within this factor of its own
 
@@ -47,7 +47,7 @@ def gene_tests(
         )
 
     found = in_chunks(genes, compute)
-    p_values = p_chi2 = chdtrc(1, found["statistic"])
+    p_values = p_chi2 = chi_square_p(1, found["statistic"])
     if settings.rule == "simulated":
         p_values, statistics = np.zeros(len(genes)), found["statistic"] * (found["variance"] < 1)
         whole = Calibration("variance", model, complete[:, None], settings.null_draws, seed)

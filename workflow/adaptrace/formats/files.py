@@ -7,10 +7,11 @@ import os
 import secrets
 import zlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from isal.isal_zlib import error as isal_error
 from xopen import xopen
@@ -107,6 +108,13 @@ def remove_partial(folders: Iterable[Path]) -> None:
 def write_text(path: Path | str, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def zip_writer(path: Path | str) -> Iterator[Callable[[str, str], None]]:
+    """Gives a function that adds a named text. No time of day goes in, so reruns are identical."""
+    with atomic(path) as scratch, ZipFile(scratch, "w") as archive:
+        yield lambda name, text: archive.writestr(ZipInfo(name), text, ZIP_DEFLATED, 1)
 
 
 def sha256_of(path: Path) -> str:

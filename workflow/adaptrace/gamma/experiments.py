@@ -1,6 +1,5 @@
 """Studies simulated at the estimates of Wilson et al. (2011), as alignments with their truth."""
 
-import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from adaptrace.formats.files import atomic, write_text
+from adaptrace.formats.files import write_text, zip_writer
 from adaptrace.formats.tables import write_table
 from adaptrace.gamma import forward
 from adaptrace.gamma.model import GAMMAS, named_parameters
@@ -103,7 +102,7 @@ def _evolved(
 def write_alignments(study: Study, path: Path | str, rng: np.random.Generator) -> None:
     """A zip of FASTA files. Each codon's alleles go to the sequences at random."""
     triplets = np.array(["".join(codon) for codon in product(BASES, repeat=3)])
-    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zip_writer(path) as add:
         for locus, first, last in zip(study.loci, study.starts[:-1], study.starts[1:], strict=True):
             lines = []
             for name, counts in zip(study.lineages.tips, study.counts[:, first:last], strict=True):
@@ -112,7 +111,7 @@ def write_alignments(study: Study, path: Path | str, rng: np.random.Generator) -
                 lines += [
                     f">{name}_{i}\n{''.join(triplets[own])}\n" for i, own in enumerate(sequences, 1)
                 ]
-            archive.writestr(zipfile.ZipInfo(f"{locus}.fa"), "".join(lines), zipfile.ZIP_DEFLATED)
+            add(f"{locus}.fa", "".join(lines))
 
 
 def write_flies(n_loci: int, scenario: str, seed: int, paths: Mapping[str, Path | str]) -> None:

@@ -61,6 +61,8 @@ def pooled_table(data: Data) -> pd.DataFrame:
     n_func, dn, pn, n_neut, ds, ps = counts = totals.counts
     divergence, polymorphism = dn / n_func / (ds / n_neut), pn / n_func / (ps / n_neut)
 
+    divergence = divergence if ds else np.nan  # an infinite ratio would give alpha = 1
+
     def offsets(gradient: Floats) -> Floats:
         margin = Z_95 * totals.se(gradient)
         return np.array([0.0, -margin, margin])

@@ -1,9 +1,7 @@
 """`orthologs` in one process, or as the steps of the workflow."""
 
 import tempfile
-import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -12,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from adaptrace.batching import read_work, write_work
-from adaptrace.formats.files import atomic
+from adaptrace.formats.files import atomic, zip_writer
 from adaptrace.formats.tables import write_results
 from adaptrace.orthologs.align import Group, align_groups
 from adaptrace.orthologs.plan import make_plan
@@ -35,9 +33,9 @@ class Orthologs:
 
     def write_alignments(self, path: Path | str) -> Path:
         """As a zip, with a file for each group."""
-        with _archive(path) as archive:
+        with zip_writer(path) as add:
             for name, fasta in self.alignments.items():
-                _add(archive, name, fasta)
+                add(_file_name(name), fasta)
         return Path(path)
 
 
@@ -73,22 +71,14 @@ def gather_batches(
     plan_path: Path, batches: Sequence[str], settings: Settings, paths: Mapping[str, str]
 ) -> None:
     groups: list[Group] = []
-    with _archive(paths["alignments"]) as archive:
+    with zip_writer(paths["alignments"]) as add:
         for batch in batches:
             for group in read_work(batch):
                 if group.fasta:
-                    _add(archive, group.name, group.fasta)
+                    add(_file_name(group.name), group.fasta)
                 groups.append(replace(group, fasta=""))
     write_results(result_tables(read_work(plan_path), groups, settings), paths)
 
 
-@contextmanager
-def _archive(path: Path | str) -> Iterator[zipfile.ZipFile]:
-    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        yield archive
-
-
-def _add(archive: zipfile.ZipFile, name: str, fasta: str) -> None:
-    # A ZipInfo carries no time of day, so a rerun gives the same file.
-    member = zipfile.ZipInfo("".join(quote(c, "") if c in "/\\" else c for c in name) + ".fa")
-    archive.writestr(member, fasta, zipfile.ZIP_DEFLATED, compresslevel=1)
+def _file_name(group: str) -> str:
+    return "".join(quote(c, "") if c in "/\\" else c for c in group) + ".fa"

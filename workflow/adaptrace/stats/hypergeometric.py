@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import gammaln, softmax
 
 from adaptrace.array_types import Floats, Integers
+from adaptrace.stats.normal import SMALLEST_P_VALUE
 
 
 def _chances(k: Integers, n: int, first: Integers | int, second: int) -> Floats:
@@ -26,5 +27,5 @@ def at_least(shared: Integers, n: int, sizes: Integers, other: int) -> Floats:
     distinct, rows = np.unique(sizes, return_inverse=True)
     chances = _chances(np.arange(min(distinct[-1], other) + 1), n, distinct[:, None], other)
     tails = np.cumsum(chances[:, ::-1], axis=1)[:, ::-1]
-    p_values: Floats = tails[rows, shared] / tails[rows, 0]
+    p_values: Floats = np.maximum(tails[rows, shared] / tails[rows, 0], SMALLEST_P_VALUE)
     return p_values

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
+from scipy.special import chdtrc, ndtr, ndtri
 
 from adaptrace.array_types import Floats
 
@@ -14,6 +14,11 @@ SMALLEST_P_VALUE = 1e-300
 def two_sided(z: ArrayLike) -> Floats:
     p_value: Floats = np.maximum(2.0 * ndtr(-np.abs(z)), SMALLEST_P_VALUE)
     return p_value
+
+
+def chi_square_p(degrees: ArrayLike, statistics: ArrayLike) -> Floats:
+    p_values: Floats = np.maximum(chdtrc(degrees, statistics), SMALLEST_P_VALUE)
+    return p_values
 
 
 def normal_scores(columns: Floats) -> Floats:

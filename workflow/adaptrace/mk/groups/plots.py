@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from adaptrace.mk.groups.confounding import BALANCED
 from adaptrace.mk.groups.summary import LEVEL, enriched
-from adaptrace.plotting import BLUE, GREY, RED, say, short_labels, styled, words_only
+from adaptrace.plotting import BLUE, GREY, RED, grid_of, say, short_labels, styled, words_only
 
 COLOURS = {"low": BLUE, "high": RED}
 MOST_PANELS = 24
@@ -23,12 +23,7 @@ def panels(
     """A grid of up to MOST_PANELS axes, or a strip that says why there are none."""
     if not count:
         return words_only(nothing, (8, 0.4)), []
-    shown = min(count, MOST_PANELS)
-    columns, rows = min(shown, per_row), -(-shown // per_row)
-    figure = Figure((size[0] * columns, size[1] * rows))
-    if shown < count:
-        figure.supxlabel(f"The first {shown} of {count} panels; the tables hold all.", color=GREY)
-    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(shown)]
+    return grid_of(count, MOST_PANELS, size, per_row)
 
 
 def title(*parts: object, width: int = 22) -> str:
