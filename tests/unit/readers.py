@@ -11,6 +11,7 @@ import pandas as pd
 
 from adaptrace import UserError
 from adaptrace.config.document import read_config
+from adaptrace.evidence.names import through_map
 from adaptrace.expression.regimes import paintings_of
 from adaptrace.expression.settings import CommonInputs, CommonSettings
 from adaptrace.expression.study import read_study, samples_table
@@ -154,6 +155,12 @@ READERS = {
         ),
         "table",
     ),
+    "id map of evidence": Reader(
+        "ids.tsv",
+        rows("symbol id entrez", "Adh e1 71", "TP53 e2 7157", "Mé1 e3 5"),
+        lambda path: through_map({"a": GENES, "b": pd.Series(["5", "7157"], dtype="str")}, path),
+        "table",
+    ),
     "edges": Reader(
         "edges.tsv",
         rows("Adh TP53", "TP53 Mé1", "per TP53"),
@@ -228,13 +235,25 @@ READERS = {
     ),
     "orthogroups": Reader(
         "groups.tsv",
-        rows("Orthogroup cat dog", "OG1 c1,~c2 d1", "OG2 c3 ", "OG3 cé4 d2"),
+        rows("Orthogroup cat dog", "OG1 c1,~c2 d1", "OG2 TP53 ", "OG3 cé4 d2"),
         lambda path: read_orthogroups(path).map(str.lower),
         "table",
     ),
     "read counts": Reader(
         "cat.tsv",
         rows("gene r1 r2", "Adh 10 1200", "TP53 0 7", "Mé1 33 41"),
+        lambda path: read_read_counts(path).counts.reset_index(),
+        "table",
+    ),
+    "HTSeq counts": Reader(
+        "cat.tsv",
+        rows("Adh 10", "TP53 0", "Mé1 3300", "__no_feature 12"),
+        lambda path: read_read_counts(path).counts.reset_index(),
+        "rows",
+    ),
+    "salmon counts": Reader(
+        "cat.sf",
+        rows("Name Length EffectiveLength TPM NumReads", "Mé1 900 750.5 2.25 30.5", "t2 60 9 0 0"),
         lambda path: read_read_counts(path).counts.reset_index(),
         "table",
     ),

@@ -134,11 +134,9 @@ def test_damage_gives_a_result_or_a_message(name):
     assert list(failures(name, cases=40, seed=1)) == []
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, own in READERS.items() if "TP53" in own.text and name != "read counts"]
-)
+@pytest.mark.parametrize("name", [name for name, own in READERS.items() if "TP53" in own.text])
 def test_genes_that_became_dates_are_refused(tmp_path, name):
-    text = READERS[name].text.replace("c3", "TP53")
+    text = READERS[name].text
     saved = [text.replace("TP53", word) for word in ("2-Sep", "01. Mrz", "3/1/2024", "2.31E+19")]
     dated = [[date(2024, 3, 1) if cell == "TP53" else cell for cell in row] for row in cells(text)]
     for content in [*saved, workbook(dated)]:
@@ -174,6 +172,10 @@ TABLE = [["gene", "age"], [], ["Adh", "1"], ["TP53", "old"]]
         ("tissues", "gene;a;b\nAdh;0,5;1.400\nper;2;3\n", "'1.400' could have '.' between"),
         ("labelled sites", "0\t\n1\t", "single column"),
         ("sexes", "\tsex\ns1\tmale\tF\n", "several columns without a name"),
+        ("salmon counts", "Name\tEffectiveLength\tTPM\nt1\t750.5\t2\n", "no column of counts"),
+        ("salmon counts", "Name\tTPM\tNumReads\nt1\t2\t\n", "'NumReads' is empty"),
+        ("read counts", "gene\tr1\tr2\n\t1\t2\n\t3\t4\n", "names no gene"),
+        ("MAF", "", "is empty"),
         ("site list", "c1;5\t7\tAdh\t0\n", "columns 4 and 5"),
         ("BED", "c1\t0\t1,300\n", "line 1: found"),
         ("BED", "c1;1\xa0300;2\xa0400\n", "line 1: found"),
@@ -192,6 +194,17 @@ def test_doubtful_files_name_the_cause(tmp_path, name, content, message):
 def test_a_download_that_was_unpacked_may_keep_its_suffix(tmp_path):
     (path := tmp_path / "genes.tsv.gz").write_text("gene\tage\nAdh\t1.5\n")
     assert read_table(path).numbers("age").tolist() == [1.5]
+
+
+@pytest.mark.parametrize(("first", "count"), [("1e+05", 100_000), ("NA", None)])
+def test_counts_without_a_header_keep_their_first_gene(tmp_path, first, count):
+    text = f"Adh\t{first}\nper\t7\ntim\t2\n\t9\n"
+    assert read("HTSeq counts", tmp_path, text) == [["Adh", count], ["per", 7], ["tim", 2]]
+
+
+def test_a_map_may_have_gaps_and_numbers_with_decimals(tmp_path):
+    text = "symbol,entrez\nAdh,\nTP53,7157.0\n-,5.0\n"
+    assert read("id map of evidence", tmp_path, text)[1] == ["b", ["5", "TP53"]]
 
 
 def test_a_totals_row_is_no_gene(tmp_path):

@@ -10,7 +10,8 @@ import pandas as pd
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.evidence.findings import POPULATION, Findings
 from adaptrace.features.joins import MIN_MATCHING_SHARE, without_version
-from adaptrace.formats.tables import read_rows
+from adaptrace.formats.names import refuse_dates
+from adaptrace.formats.tables import MISSING, read_rows
 
 _WELL_MATCHED = 0.8
 
@@ -26,7 +27,7 @@ def align(
 ) -> Aligned:
     ids = {own.name: own.genes for own in found}
     plain = {name: without_version(own) for name, own in ids.items()}
-    wanted = _through_map(plain, id_map) if id_map else plain
+    wanted = through_map(plain, id_map) if id_map else plain
     rows = pd.concat(
         [_one_to_one(name, ids[name], wanted[name]) for name in ids], ignore_index=True
     )
@@ -48,14 +49,12 @@ def align(
     return Aligned(renamed, rows, cautions)
 
 
-def _through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series]:
+def through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series]:
     """Each analysis takes the column most like its ids, and the first of those names the genes.
 
     An id that the map lacks stays, and one with several names there becomes missing.
     """
-    table = read_rows(path)
-    columns = pd.DataFrame({key: without_version(table.text(key)) for key in table.cells})
-    columns = columns.mask(columns.isin(["", "NA"]))
+    columns = _map_columns(path, pd.concat(ids.values()))
     hits = pd.DataFrame(
         {
             name: columns.apply(lambda cells, own=own: own.isin(cells).sum())
@@ -72,10 +71,23 @@ def _through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Serie
         )
     first, result = columns[min(chosen, key=int)], dict(ids)
     for name, key in chosen.items():
+        refuse_dates(path, columns[key].dropna().tolist())
         pairs = pd.DataFrame({"id": columns[key], "gene": first}).dropna().drop_duplicates()
         unique = pairs.drop_duplicates("id", keep=False).set_index("id")["gene"]
         result[name] = ids[name].map(unique).where(ids[name].isin(pairs["id"]), ids[name])
     return result
+
+
+def _map_columns(path: Path, known: pd.Series) -> pd.DataFrame:
+    """A word for a missing value is an id only if it is `known`, as the fly gene nan may be."""
+    table, columns = read_rows(path), {}
+    for key in table.cells:
+        cells = without_version(table.text(key))
+        # pandas and spreadsheets write whole numbers with decimals in a column that has gaps.
+        whole = cells.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+        is_known = cells.isin(known)
+        columns[key] = cells.where(is_known, whole.mask(cells.str.lower().isin(MISSING)))
+    return pd.DataFrame(columns)
 
 
 def _one_to_one(analysis: str, ids: pd.Series, wanted: pd.Series) -> pd.DataFrame:

@@ -21,6 +21,7 @@ class Row(NamedTuple):
 
 def read_maf(path: Path) -> Iterator[list[Row]]:
     block: list[Row] = []
+    line = 0
     with open_text(path) as text:
         for line, record in enumerate(text, 1):
             fields = record.split()
@@ -36,6 +37,8 @@ def read_maf(path: Path) -> Iterator[list[Row]]:
                 block = []
             elif fields[0] not in _OTHER_LINES and fields[0][0] != "#":
                 raise _bad_line(path, line, f"is no line of a MAF: {record.strip()[:30]!r}")
+    if not line:
+        raise UserError(f"{path} is empty.\nCheck that the aligner finished, or leave it out.")
     if block:
         yield block
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from adaptrace.errors import UserError, examples
 from adaptrace.formats.files import open_text
+from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.tables import GENE_COLUMNS, MISSING, Table, folded, read_rows, read_table
 
 _GROUP_COLUMNS = ("hog", "orthogroup", "orthogroup_id", "og", "group", "group_id", "family")
@@ -25,6 +26,7 @@ def read_orthogroups(path: Path) -> pd.DataFrame:
             f"{path}, line {cells.index[unnamed][0]}: the group has no name.\nName it, or remove "
             "the row."
         )
+    refuse_dates(path, cells["id"].tolist())
     genes = cells.assign(id=cells["id"].str.split(r"\s*[,;]\s*|\s+", regex=True)).explode("id")
     genes = genes.astype("str")
     genes = genes[~genes["id"].str.lower().isin(MISSING | {"*"})].drop_duplicates()

@@ -7,15 +7,17 @@ from typing import NamedTuple
 import pandas as pd
 
 from adaptrace.errors import UserError, examples
+from adaptrace.formats.names import refuse_dates
 from adaptrace.formats.tables import GENE_COLUMNS, Table, folded, read_rows, read_table
 
 _ID_COLUMNS = ("transcript_id", "target_id", *GENE_COLUMNS, "name")
 # In the file of one sample, where the other numbers are no counts.
 _READS = ("numreads", "est_counts", "expected_count", "count", "counts", "reads")
 _NOT_SAMPLES = {"", "chr", "start", "end", "strand", "length", "entrez", "entrezid"}
+_NOT_SAMPLES |= {"effectivelength", "effective_length", "eff_length"}
 _NORMALISED = re.compile(r"(?i)(?<![a-z])(tpm|cpm|fpkm|rpkm|coverage)(?![a-z])")
-_NUMBER = r"[\d.]+"
-_TOTALS = r"(?i)total|sum|__.*|N_(unmapped|multimapping|noFeature|ambiguous)"
+_COUNT = r"(?i)[\d.]+(e[-+]\d+)?|na|nan"  # R writes 100000 as 1e+05
+_TOTALS = r"(?i)|total|sum|__.*|N_(unmapped|multimapping|noFeature|ambiguous)"  # or unnamed
 _FILE_WORDS = re.compile(
     r"(?i)((^|[._-])(gz|tsv|csv|txt|tab|sf|results|genes|isoforms|quant|abundance|counts?|htseq))+$"
 )
@@ -29,11 +31,13 @@ class ReadCounts(NamedTuple):
 def read_counts(path: Path) -> ReadCounts:
     table = read_table(path, _ID_COLUMNS)
     names = table.cells.columns
-    if names[0] and re.fullmatch(_NUMBER, names[-1]) and not table.find(*_ID_COLUMNS):
+    if names[0] and re.fullmatch(_COUNT, names[-1]) and not table.find(*_ID_COLUMNS):
         table = _headerless(path) or table
     id_column = table.find(*_ID_COLUMNS) or str(table.cells.columns[0])
     table = Table(path, table.cells[~table.text(id_column).str.fullmatch(_TOTALS)])
-    ids = table.text(id_column)
+    if (ids := table.text(id_column)).empty:
+        raise UserError(f"{path} names no gene in column '{id_column}'.\nGive each row its gene.")
+    refuse_dates(path, ids.tolist())
     if (repeats := ids.duplicated()).any():
         raise table.error(ids.index[repeats][0], id_column, "has a second row. Keep one for each")
     if reads := table.find(*_READS):
@@ -62,7 +66,7 @@ def _headerless(path: Path) -> Table | None:
     rows = read_rows(path)
     gene, *others = rows.cells.columns
     numeric = [name for name in others if rows.is_numeric(name)]
-    if not (numeric and rows.cells[numeric].iloc[0].str.fullmatch(_NUMBER).all()):
+    if not (numeric and rows.cells[numeric].iloc[0].str.fullmatch(_COUNT).all()):
         return None
     if len(numeric) > 1:
         raise UserError(
@@ -75,6 +79,8 @@ def _headerless(path: Path) -> Table | None:
 def _counts(table: Table, column: str) -> "pd.Series[float]":
     # Estimated counts have decimals, so only whole ones can show a mark between thousands.
     counts = table.numbers(column, counts=folded(column) not in _READS[:3])
+    if counts.isna().all():
+        raise UserError(f"{table.path}: column '{column}' is empty.\nGive raw read counts in it.")
     if (counts < 0).any():
         raise table.error(counts.index[counts < 0][0], column, "is negative. Give read counts")
     if (counts % 1).any() and abs(counts.sum() - 1e6) < 100:
