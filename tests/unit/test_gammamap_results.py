@@ -7,7 +7,7 @@ import pytest
 
 import adaptrace
 from adaptrace import UserError
-from adaptrace.gamma import correlations, forward
+from adaptrace.gamma import correlations, forward, gene_plots
 from adaptrace.gamma.experiments import simulate_flies, write_alignments
 from adaptrace.gamma.figures import figures
 from adaptrace.gamma.model import GAMMAS, OMEGAS
@@ -68,6 +68,16 @@ def test_substitutions_are_those_that_were_simulated(found, drawn):
     own = found.sites.query("lineage == 'mel'")
     assert np.mean(((own["dn"] + own["ds"]) > 0.5) == true) > 0.97
     assert (own["dn"] + own["ds"]).sum() == pytest.approx(true.sum(), rel=0.3)
+
+
+def test_the_figure_of_genes_has_a_scale_and_no_ratio_of_nothing(found):
+    genes = found.genes.dropna(subset="dn").assign(dn=1.0, ds=1.0, pn_ps=np.nan)
+    genes["dn_ds"] = np.linspace(0.8, 1.2, len(genes))
+    genes.loc[genes["locus"] == genes["locus"].iloc[0], ["dn", "ds"]] = 0
+    axes = gene_plots.genes(genes, found.sites, found.correlations).axes[0]
+    low, high = axes.get_ylim()
+    assert [tick for tick in axes.get_yticks() if low < tick < high] == [0.5, 1, 2]
+    assert np.isnan(axes.lines[0].get_ydata()).sum() == 1
 
 
 def test_a_short_budget_is_said_in_tables_summary_and_figures(found):

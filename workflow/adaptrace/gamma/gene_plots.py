@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from adaptrace.errors import examples
 from adaptrace.gamma.plots import lineages_of, panels
@@ -20,37 +20,45 @@ _MARKS = {
 
 
 def _plain_log_axis(axes: Axes) -> None:
+    """With several numbers on it, however narrow its range."""
     axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    axes.set_ylim(low := min(low, 0.45), high := max(high, 2.2))
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter("")
 
 
 @styled()
 def genes(table: pd.DataFrame, sites: pd.DataFrame, correlations: pd.DataFrame) -> Figure:
-    """The paper's figure 3, with a row for each tip."""
+    """The paper's figure 3, with a row for each tip. All rows have the same scales."""
     table = table.dropna(subset="dn")
     lineages = lineages_of(table)
     rho = correlations.set_index(["lineage", "first", "second"])["spearman"]
-    figure, grid = panels(len(lineages), 3, 4, 2.7)
+    figure, grid = panels(len(lineages), 3, 4, 2.7, sharex="col", sharey="col")
     for (name, label), (ratios, relation, codons) in zip(lineages.items(), grid, strict=True):
         own = table[table["lineage"] == name].sort_values("p_positive", kind="stable")
         rank = pd.Series(np.arange(1, len(own) + 1), own["locus"])
         for key, text, colour in (("dn_ds", "DN/DS", RED), ("pn_ps", "PN/PS", BLUE)):
-            if own[key].notna().any():
+            # Without a change of either kind, a ratio is only its pseudocounts.
+            seen = own[key].where(own[key.split("_")].sum(axis=1) >= 0.5)
+            if seen.notna().any():
                 value = rho[name, key, "p_positive"]
                 words = text if np.isnan(value) else f"{text}, ρ = {value:.2f}"
-                ratios.plot(rank, own[key], "o", ms=3, color=colour, alpha=0.7, label=words)
-        ratios.set(title=f"{label}: MK ratios", ylabel="ratio")
-        _plain_log_axis(ratios)
-        ratios.legend(
-            loc="lower right", bbox_to_anchor=(1, 1), fontsize=7, labelspacing=0.1, frameon=True
-        )
+                ratios.plot(rank, seen, "o", ms=3, color=colour, alpha=0.7, label=words)
+        ratios.set_ylabel("ratio")
+        ratios.set_title(f"{label}: MK ratios", pad=16)
+        if ratios.lines:
+            ratios.legend(
+                loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, borderaxespad=0
+            )
 
         odds = np.log2(own["odds_ratio"].astype(float).fillna(1))
         area = 5 + 80 * own["p_viable"]
         dots = relation.scatter(
             own["mean_gamma"], own["p_positive"], area, odds, cmap="coolwarm", vmin=-3, vmax=3
         )
+        relation.axvline(0, color=GREY, lw=0.5)
         dots.set(edgecolor=GREY, linewidth=0.3)
         relation.set(
             title="Genes, sized by Pr(viable)", xlabel="mean γ if viable", ylabel="Pr(γ > 0)"
@@ -65,8 +73,13 @@ def genes(table: pd.DataFrame, sites: pd.DataFrame, correlations: pd.DataFrame) 
         codons.axhline(0.5, color=GREY, lw=0.5)
         codons.set(title="Codons, and each gene's mean", ylabel="Pr(γ > 0)", ylim=(0, 1.02))
         for axes in (ratios, codons):
-            axes.set(xlabel="gene, ranked by Pr(γ > 0)", xlim=(0, len(own) + 1))
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+            axes.set(xlabel="gene, ranked by Pr(γ > 0)", xlim=(0.5, table["locus"].nunique() + 0.5))
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    for axes in grid.flat:
+        axes.tick_params(labelbottom=True)
+    _plain_log_axis(grid[0, 0])
+    top = max(1.08 * table["p_positive"].max(), 0.1)
+    grid[0, 1].set_ylim(-0.05 * top, top)
     return figure
 
 

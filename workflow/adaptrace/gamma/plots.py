@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from adaptrace.gamma.model import CAUSES, REALISED
 from adaptrace.gamma.settings import CLASSES
-from adaptrace.plotting import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, say, short_labels, styled
+from adaptrace.plotting import BLUE, GREEN, GREY, ORANGE, RED, say, short_labels, styled
 
 # From dark blue for the worst class, through grey for the neutral one, to dark red.
 CLASS_COLOURS = [
@@ -47,13 +47,19 @@ def dfe(table: pd.DataFrame) -> Figure:
             own = single[(single["lineage"] == name) & (single["of"] == kind)]
             axes.bar(CLASS_LABELS, own["mean"], color=CLASS_COLOURS)
             axes.vlines(CLASS_LABELS, own["low"], own["high"], color="black", lw=1)
-            axes.set(title=f"{label}: amino-acid {kind}", ylabel="share, with 95% interval")
+            scale = " (root scale)" * (kind == "mutations")
+            axes.set(title=f"{label}: amino-acid {kind}", ylabel=f"share{scale}")
             axes.tick_params(axis="x", labelsize=7)
     grid[0, 0].set_yscale("function", functions=(lambda y: np.sqrt(abs(y)), np.square))
     grid[0, 0].set_ylim(0, 1)
     grid[0, 0].set_yticks([0, 0.01, 0.05, 0.2, 0.5, 1], ["0", "0.01", "0.05", "0.2", "0.5", "1"])
     for axes in grid[-1]:
         axes.set_xlabel("selection coefficient γ")
+    figure.supxlabel(
+        "Lines are 95% intervals. Substitutions are predicted from the DFE, not observed:\n"
+        "a small share left on γ = 50 and 100 by the prior makes those bars tall.",
+        size=9,
+    )
     return figure
 
 
@@ -90,7 +96,7 @@ def autocorrelation(table: pd.DataFrame) -> Figure:
             own = table[(table["lineage"] == name) & (table["gamma"] == gamma)]
             axes.plot(own["distance"], own["correlation"], color=colour, lw=1.2)
         axes.axhline(0, color=GREY, lw=0.5)
-        axes.set(title=label, xlabel="distance in codons")
+        axes.set(title=label, xlabel="distance in codons", ylim=(-1.05, 1.05))
     row[0].set_ylabel("correlation of a class's probability")
     handles = [Line2D([], [], color=colour, lw=2) for colour in CLASS_COLOURS]
     figure.legend(handles[::-1], CLASS_LABELS[::-1], title="γ", loc="outside right center")
@@ -126,8 +132,8 @@ def traces(table: pd.DataFrame, parameters: pd.DataFrame) -> Figure:
     groups = [group for group in groups if group[0] in dict(worst)]
     figure, grid = panels(max(1, -(-len(groups) // 5)), 5, 2.6, 1.6)
     for axes, (key, own) in zip(grid.flat, groups, strict=False):
-        for chain, draws in own.groupby("chain"):
-            axes.plot(draws["sweep"], draws["value"], color=PALETTE[chain % len(PALETTE)], lw=0.4)
+        for _, draws in own.groupby("chain"):
+            axes.plot(draws["sweep"], draws["value"], lw=0.4)
         row = known.loc[key]
         title = f"{key[1]}, {short_labels([key[0]], 14)[0]}\n"
         title += f"ESS {row['ess']:.0f}, R-hat {row['rhat']:.3f}"
