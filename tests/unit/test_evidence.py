@@ -215,6 +215,15 @@ def test_codons_of_other_sequences_are_not_compared():
     assert "Caution: the chains of map did not converge" in result.summary
 
 
+def test_the_cautions_name_two_lineages_and_the_links_not_tested(genes):
+    gamma = codon_sources(5)[1]
+    own = gamma["genes"].assign(locus=["g0", "g1"])
+    gamma["genes"] = pd.concat([own, own.assign(lineage="outgroup")])
+    summary = adaptrace.evidence(analyses=[gamma, both_sources(genes)[1]]).summary
+    assert "Caution: map has two lineages" in summary
+    assert "no link was tested for map and organs on marked." in summary
+
+
 def test_the_mk_methods_join_on_their_population(study, counted):
     groups = adaptrace.mk_groups(counts=study["true_counts"], resamples=100)
     fit = adaptrace.mk_regression(sites=counted)
@@ -290,3 +299,4 @@ def test_names_stay_text_in_the_figures(tmp_path, genes):
     figure = plots.genes_figure(result.links, result.shown)
     save(figure, [tmp_path / "genes.png"])
     assert figure.axes[0].get_title("left").startswith(name)
+    assert figure.axes[0].get_xticks()[:3] == pytest.approx([0, 1, 4])

@@ -38,7 +38,7 @@ class Findings:
     of_genes: pd.DataFrame = field(default_factory=lambda: _empty(["gene"]))
     of_lineages: pd.DataFrame = field(default_factory=lambda: _empty(KEYS))
     calls: pd.DataFrame = field(default_factory=lambda: _empty(_CALLS))
-    caution: str = ""
+    cautions: Sequence[str] = ()
     ids: dict[str, str] = field(default_factory=dict)  # from the analysis's own to the joined ones
     lineages: dict[str, str] = field(default_factory=dict)  # likewise
 
@@ -168,8 +168,15 @@ def _gammamap(source: Source, settings: Settings) -> Findings:
     called = yes_no(rows["positive_codons"] > 0, rows["positive_codons"].notna())
     rows = rows.rename(columns={"locus": "gene"}).assign(called=called)
     found = _of_proteins(source, rows, shown, rows["p_positive"], rows["codons"])
-    caution = f"the chains of {source.name} did not converge. Do not rely on its calls."
-    return replace(found, caution=caution) if (rows["converged"] == "False").any() else found
+    cautions = []
+    if (rows["converged"] == "False").any():
+        cautions.append(f"the chains of {source.name} did not converge. Do not rely on its calls.")
+    if rows["lineage"].nunique() == 2:
+        cautions.append(
+            f"{source.name} has two lineages, which share the evidence of each substitution, so "
+            "its calls may belong to either, or be missed. A third lineage tells them apart."
+        )
+    return replace(found, cautions=cautions)
 
 
 def _by_condition(rows: pd.DataFrame, keys: list[str], shown: list[str], n: int) -> pd.DataFrame:

@@ -32,6 +32,12 @@ def _nothing(text: str) -> Figure:
     return figure
 
 
+def _root_ticks(low: float, high: float) -> list[float]:
+    """Evenly spaced on a root scale, such as 0, 1, 4 and 9."""
+    roots = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(_ROOT[0](low), _ROOT[0](high))
+    return [value for value in map(_ROOT[1], roots) if low <= value <= high]
+
+
 @styled()
 def links_figure(links: pd.DataFrame) -> Figure:
     if (rows := strongest(links, _ROWS)).empty:
@@ -42,7 +48,7 @@ def links_figure(links: pd.DataFrame) -> Figure:
     chance: dict[str, Any] = {"color": "#DDDDDD", "lw": 8}
     counts.hlines(y, rows["expected_low"], rows["expected_high"], label="chance, 95%", **chance)
     counts.plot(rows["expected"], y, "|", color="black", ms=9, label="expected")
-    counts.plot(rows["expected_unadjusted"], y, "x", color=GREY, ms=4, label="with no controls")
+    counts.plot(rows["expected_unadjusted"], y, "x", color=GREY, ms=4, label="expected, unadjusted")
     counts.scatter(rows["n_both"], y, c=colours, zorder=3)
     counts.set(title="Genes with both changes", xlabel="genes", ylim=(len(rows) - 0.5, -0.5))
     counts.set_yticks(y, _labels(rows))
@@ -94,6 +100,8 @@ def genes_figure(links: pd.DataFrame, shown: pd.DataFrame) -> Figure:
         # One extreme p-value would flatten all the others.
         axes.set_xscale("function", functions=_ROOT)
         axes.set_yscale("function", functions=_ROOT)
+        axes.set_xticks(_root_ticks(*axes.get_xlim()))
+        axes.xaxis.set_major_formatter("{x:g}")
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 

@@ -35,7 +35,7 @@ def summary(
         f"Joined {genes['gene'].nunique():,} genes of {examples((own.name for own in found), 10)}. "
         f"Lineages: {examples(genes['lineage'].dropna().unique())}."
     )
-    inherited = [own.caution for own in found if own.caution]
+    inherited = [caution for own in found for caution in own.cautions]
     cautions = [*inherited, *cautions, *_unpaired(found), *_doubts(links, agreement, both)]
     return "\n".join([*lines, *(f"Caution: {caution}" for caution in cautions)]) + "\n"
 
@@ -43,7 +43,10 @@ def summary(
 def _on_links(links: pd.DataFrame, held: Sequence[str], settings: Settings) -> list[str]:
     tested, linked = links[links["linked"].notna()], links[links["linked"] == "yes"]
     if tested.empty:
-        return ["No link between protein change and expression shift could be tested."]
+        return [
+            "No link between protein change and expression shift could be tested. That takes "
+            f"{MIN_GENES} genes with tests of both, on a lineage of one name."
+        ]
     lines = [
         f"Protein change goes with expression shift in {len(linked) or 'none'} of {len(tested):,} "
         f"comparisons, among genes of like {' and '.join(held)}, at a false discovery rate of "
@@ -105,8 +108,12 @@ def _unpaired(found: Sequence[Findings]) -> list[str]:
 
 def _doubts(links: pd.DataFrame, agreement: pd.DataFrame, both: pd.DataFrame) -> list[str]:
     lines = []
-    if few := (links["status"] == "too_few_genes").sum():
-        lines.append(f"{few:,} comparisons have under {MIN_GENES} genes, and were not tested.")
+    if len(few := links[links["status"] == "too_few_genes"]):
+        pairs = few["protein"] + " and " + few["expression"] + " on " + few["lineage"]
+        lines.append(
+            f"under {MIN_GENES} genes have tests of both, so no link was tested for "
+            f"{examples(pairs.unique(), 3)}."
+        )
     if (lost := links["n_without_controls"].max()) > 0:
         lines.append(
             f"up to {lost:,} genes lack a feature that is held equal, and were not tested."
