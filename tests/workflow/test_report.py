@@ -11,6 +11,7 @@ from adaptrace.config.methods import METHODS
 from adaptrace.formats.tables import read_result
 from adaptrace.report import tables
 from adaptrace.report.guide import ShownTable, guide_of
+from adaptrace.report.page import render
 from tests.unit.evidence_data import both_sources, draw_genes, write_folders
 from tests.workflow.browser import column, opened
 from tests.workflow.runner import adaptrace
@@ -44,6 +45,9 @@ def test_search_sorting_and_names_with_20000_genes(results):
         table = page.locator("[data-file='genes.tsv']")
         count, search = table.locator("output"), table.locator("input")
         assert count.inner_text() == "1 to 15 of 20,000"
+        assert (
+            column(table, "protein_adaptive") + column(table, "expression_shifted") == ["yes"] * 30
+        )
         header = table.get_by_role("button", name="organs.p_adaptive")
         for is_ascending in (True, False):
             header.click()
@@ -65,6 +69,15 @@ def test_search_sorting_and_names_with_20000_genes(results):
         search.fill("</script>")
         assert column(table, "gene") == [MARKUP]
         assert page.locator("main i, td b, p b:text('bold')").count() == 0
+
+
+def test_the_findings_say_when_they_did_not_converge(results, tmp_path):
+    (summary := tmp_path / "summary.txt").write_text("1 locus.\nNOT CONVERGED. Raise `<max>`.\n")
+    files = {"summary": summary, "provenance": results / "evidence/provenance.yaml"}
+    text = render([{"name": "a", "method": "other", "files": files}], tmp_path)
+    found, cautions = text.split('<section id="cautions">')
+    assert "Not converged: do not rely" in found
+    assert "Raise <code>&lt;max&gt;</code>." in cautions
 
 
 def test_a_long_table_keeps_its_strongest_rows(monkeypatch):

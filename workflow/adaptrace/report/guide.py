@@ -12,6 +12,7 @@ class ShownTable(Section):
     title: str
     columns: list[str] = []  # those that the table has are shown; default: all
     first_by: str | None = None  # the rows start in ascending order of this
+    most_first: list[str] = []  # or in descending order of these, which puts yes before no
 
 
 class Guide(Section):

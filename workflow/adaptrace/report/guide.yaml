@@ -82,7 +82,7 @@ mk_groups:
     alpha and omega_a were compared between groups of genes (Huang 2022), with {{ resamples }} bootstrap samples of
     genes and as many permutations ({{ test }} statistic).
     {% for name, contrast in contrasts.items() if contrast.match %}For {{ name }}, genes were matched on
-    {{ contrast.match | join(" and ") }} by propensity score.{% endfor %}
+    {{ contrast.match | join(" and ") }} by propensity score. {% endfor %}
     Single genes{{ " and gene sets" if inputs.gene_sets }} were tested by Fisher's exact test.
     q-values are Benjamini and Hochberg's.
   citations: [*huang]
@@ -173,11 +173,13 @@ gammamap:
     genes:
       title: Genes
       columns: [locus, lineage, status, codons, positive_codons, p_positive, p_viable, mean_gamma, dn, ds, pn, ps]
+      most_first: [p_positive]
     parameters: {title: Parameters}
   figures:
     dfe:
       - Fitness effects
-      - The share of each selection class among amino-acid mutations and substitutions, with 95% intervals.
+      - The share of each selection class among amino-acid mutations, and among the substitutions that those shares
+        predict. Tall bars on the right are no evidence of adaptation.
     causes:
       - Causes of substitutions
       - Substitutions that selection drove (A+), and good, neutral and bad ones that drifted (D+, D0, D−). Pale bars
@@ -187,13 +189,15 @@ gammamap:
       - Each gene's MK ratios, its mean selection coefficient, and its codons' probabilities of positive selection.
     codons:
       - Selection along genes
-      - The posterior of each codon in a few telling genes, in each lineage.
+      - Each codon's probability of positive selection, in each lineage. The genes have the highest and the lowest mean,
+        and the strongest codon against a low mean. Marks above show the changes.
     autocorrelation:
       - Correlation along genes
       - How far the probability of each selection class carries from one codon to the next.
     lineages:
       - Correlation between lineages
-      - Whether a codon has the same selection class in two lineages.
+      - Whether a codon has the same selection class in two lineages. A class that is unlikely at every codon can still
+        be correlated, so read it beside the fitness effects.
     traces:
       - Chains
       - The draws of the main parameters, and of the slowest. Chains that have converged overlap, with no trend.
@@ -290,13 +294,14 @@ evidence:
       title: Links between protein and expression
       columns: [lineage, protein, expression, condition, linked, n_both, expected, q_value, rank_correlation, q_ranks,
         n_genes, status]
-    genes: {title: Genes}
-    agreement: {title: Agreement of codon calls}
+    genes: {title: Genes, most_first: [protein_adaptive, expression_shifted]}
+    agreement: {title: Agreement of codon calls, most_first: [n_both]}
   figures:
     links:
       - Links between protein and expression
       - Dots are the genes with both an adaptive protein and an expression shift, and the rank correlation of the two
         tests over all genes. Grey bars hold 95% of what chance gives among genes of like length and expression.
+        The tests are one-sided, so only a dot to the right of its bar can be a link.
     genes:
       - Genes of the strongest comparisons
       - Each gene's evidence of adaptive protein change against its evidence of an expression shift on that lineage,

@@ -66,7 +66,10 @@ function setUp(box) {
   for (const column of columns) {
     const header = add(head, "th");
     header.classList.toggle("number", column.is_number);
-    add(header, "button", column.name).onclick = () => {
+    const button = add(header, "button");
+    // A name such as ANALYSIS.CONDITION.COLUMN may break after its dots.
+    for (const part of column.name.split(/(?<=\.)/)) button.append(part, document.createElement("wbr"));
+    button.onclick = () => {
       const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
       for (const other of head.children) other.removeAttribute("aria-sort");
       header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");

@@ -19,7 +19,8 @@ from adaptrace.formats.tables import read_result
 from adaptrace.report.guide import Guide, guide_of
 from adaptrace.report.tables import left_out, page_table
 
-_CAUTIONS = ("Caution: ", "NOT CONVERGED")
+_UNCONVERGED = "NOT CONVERGED"
+_CAUTIONS = ("Caution: ", _UNCONVERGED)
 _MAIN_LIBRARIES = ("python", "snakemake", "numpy", "scipy", "pandas", "numba")
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
@@ -28,6 +29,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+_TEMPLATES.filters["code_spans"] = lambda line: re.split(r"`([^`]+)`", line)
 _TEMPLATES.filters["yaml"] = lambda value: yaml.safe_dump(
     value, sort_keys=False, allow_unicode=True, default_flow_style=None
 )
@@ -80,6 +82,10 @@ class _Analysis:
     def headlines(self) -> list[str]:
         leading = [line for line in self.findings if re.search(self.guide.headline, line)]
         return leading or self.findings[:1]
+
+    @property
+    def is_unconverged(self) -> bool:
+        return any(line.startswith(_UNCONVERGED) for line in self._statements)
 
     @property
     def cautions(self) -> list[str]:

@@ -16,6 +16,8 @@ _DIGITS = 4
 def page_table(table: pd.DataFrame, shown: ShownTable) -> dict[str, Any]:
     if shown.first_by in table:
         table = table.sort_values(shown.first_by, kind="stable")
+    if keys := [key for key in shown.most_first if key in table]:
+        table = table.sort_values(keys, ascending=False, kind="stable")
     table = table[[column for column in shown.columns or table if column in table]]
     kept = table[: MAX_CELLS // table.shape[1]]
     return {
