@@ -136,13 +136,20 @@ def test_mutated_alignments_raise_only_user_errors():
     ("filename", "gene"),
     [
         ("genes/ENSG001.5.fa", "ENSG001.5"),
-        ("genes\\abc.CDS.aln.Fasta.GZ", "abc"),
+        ("genes/abc.CDS.aln.Fasta.GZ", "abc"),
         ("FAS.fas", "FAS"),
         ("a.fa.b.treefile", "a.fa.b"),
     ],
 )
 def test_gene_name(filename, gene):
     assert gene_name(filename) == gene
+
+
+def test_a_backslash_is_a_folder_only_in_a_zip(tmp_path):
+    (path := tmp_path / r"Dsim\Adh.fa").write_text(FASTA)
+    with zipfile.ZipFile(packed := tmp_path / "genes.zip", "w") as archive:
+        archive.writestr(r"genes\per.fa", FASTA)
+    assert [file.gene for file in gene_files([path, packed])] == [r"Dsim\Adh", "per"]
 
 
 CONTENT = FASTA.encode()

@@ -84,7 +84,7 @@ def gene_files(paths: Iterable[Path]) -> Iterator[GeneFile]:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    return PurePosixPath(name.replace("\\", "/")).parts or ("",)  # some Windows archivers write \
+    return PurePosixPath(name).parts or ("",)
 
 
 def _is_ignored(name: str) -> bool:
@@ -121,8 +121,8 @@ def _limited(stream: IO[bytes]) -> bytes:
 def _zip_members(path: Path) -> Iterator[GeneFile]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
-            name = member.filename
-            if not name.endswith(("/", "\\")) and not _is_ignored(name):
+            name = member.filename.replace("\\", "/")  # as some Windows archivers write it
+            if not name.endswith("/") and not _is_ignored(name):
                 yield _gene_file(name, f"{path}!{name}", partial(archive.open, member))
 
 
