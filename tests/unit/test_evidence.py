@@ -71,7 +71,9 @@ def test_a_third_feature_is_held_equal_and_its_gaps_are_reported():
 def test_without_calls_the_ranks_are_still_tested():
     scan, modes = both_sources(draw_genes(3000, np.random.default_rng(1), link=0.6))
     modes["shifts"]["called"] = "no"
-    link = adaptrace.evidence(analyses=[scan, modes]).links.iloc[0]
+    links = adaptrace.evidence(analyses=[scan, modes]).links
+    assert plots.links_figure(links).axes[0].get_xlim() == (-0.05, 1.05)
+    link = links.iloc[0]
     assert link[["status", "linked"]].tolist() == ["too_few_calls", "yes"]
     assert np.isnan(link["p_value"])
 

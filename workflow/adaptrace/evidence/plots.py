@@ -52,6 +52,8 @@ def links_figure(links: pd.DataFrame) -> Figure:
     counts.scatter(rows["n_both"], y, c=colours, zorder=3)
     counts.set(title="Genes with both changes", xlabel="genes", ylim=(len(rows) - 0.5, -0.5))
     counts.set_yticks(y, _labels(rows))
+    most = max(rows[["n_both", "expected_high", "expected_unadjusted"]].max(axis=None), 1)
+    counts.set_xlim(-0.05 * most, 1.05 * most)
     counts.xaxis.set_major_locator(MaxNLocator(integer=True))
     ranks.hlines(y, -1.96 * rows["se_ranks"], 1.96 * rows["se_ranks"], **chance)
     ranks.axvline(0, color="black", lw=0.8)
