@@ -83,6 +83,25 @@ def test_a_sound_study_has_no_problems(tmp_path, demo):
     assert re.search(r"demo_sites.*\n  Read: \d+ contigs, 200 genes, 18 samples", text)
 
 
+def test_the_ids_of_joined_analyses_are_matched_before_they_run(tmp_path, study):
+    renamed = edited(tmp_path, study["true_counts"], r"\n(?=\w)", "\nx")
+    analyses = {
+        "fit": {"method": "mk_regression", "inputs": {"counts": str(study["true_counts"])}},
+        "groups": {"method": "mk_groups", "inputs": {"counts": renamed}},
+        "both": {
+            "method": "evidence",
+            "inputs": {"analyses": [{"from": "fit"}, {"from": "groups"}]},
+        },
+    }
+    assert_found(checked(tmp_path, analyses)[0], {"both": ["fit: gene0.*groups: xgene0.*id_map"]})
+    analyses["both"]["inputs"]["id_map"] = edited(
+        tmp_path, renamed, r"(?m)^x?(\w+)\t.*", r"\1\tx\1"
+    )
+    problems, text = checked(tmp_path, analyses)
+    assert not problems
+    assert "(evidence)\n  Read: 200 genes." in text
+
+
 def test_every_fault_is_listed_at_once(tmp_path, demo):
     def spoil(analysis, *keys, old, new):
         inputs = demo[analysis]["inputs"]

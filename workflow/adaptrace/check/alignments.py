@@ -110,10 +110,13 @@ def check_gammamap(inputs: gamma.Inputs, settings: gamma.Settings, findings: Fin
         with findings.step():
             study = read_study(inputs, settings, findings.project.seed)
             findings.facts.append(f"{len(study.loci):,} loci, {study.lineages.n_tips} lineages")
+            findings.names = Names(genes=study.given["locus"].unique().tolist(), has_all_genes=True)
             loci = study.given.drop_duplicates("locus").query("status != 'not_chosen'")
             skips = loci.query("status != 'ok'")[["locus", "status", "reason"]]
             _report(skips.itertuples(index=False), len(loci), findings)
             return
+    if inputs.populations:
+        findings.names = findings.foreseen.get(files[0], Names())
     if has_loci and inputs.alignments:
         _readable(inputs.alignments, findings)
     if inputs.tree and has_tree:

@@ -51,9 +51,11 @@ def check_regression(
             observations = read_observations(inputs, settings)
             assert observations.genes is not None
             findings.facts.append(f"{len(observations.genes):,} genes")
+            findings.names = Names(genes=observations.genes["gene"].tolist(), has_all_genes=True)
             findings.cautions += observations.notes
             return
-    _features(sources, _counts(inputs, settings, sources, findings), findings)
+    findings.names = _counts(inputs, settings, sources, findings)
+    _features(sources, findings.names, findings)
 
 
 def check_groups(inputs: groups.Inputs, settings: groups.Settings, findings: Findings) -> None:
@@ -62,12 +64,13 @@ def check_groups(inputs: groups.Inputs, settings: groups.Settings, findings: Fin
         with findings.step():
             genes, settings = read_genes(inputs, settings)
             findings.facts.append(f"{len(genes.table):,} genes")
+            findings.names = Names(genes=genes.table["gene"].tolist(), has_all_genes=True)
             findings.cautions += genes.notes
             for name, rule in settings.contrasts.items():
                 with findings.step():
                     split(name, rule, genes)
             return
-    names = _counts(inputs, settings, inputs.features, findings)
+    findings.names = names = _counts(inputs, settings, inputs.features, findings)
     _features(inputs.features, names, findings)
     for name, source in inputs.gene_sets.items():
         _by_gene(read_memberships, name, source, names, findings)

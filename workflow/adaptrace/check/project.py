@@ -12,6 +12,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from adaptrace.check.alignments import check_gammamap, check_orthologs, check_scan
+from adaptrace.check.evidence import check_evidence
 from adaptrace.check.expression import check_landscape, check_modes
 from adaptrace.check.features import check_groups, check_regression
 from adaptrace.check.findings import Findings, Names
@@ -31,6 +32,7 @@ CHECKS: dict[str, Callable[[Any, Any, Findings], None]] = {
     "gammamap": check_gammamap,
     "expression_modes": check_modes,
     "expression_landscape": check_landscape,
+    "evidence": check_evidence,
 }
 
 

@@ -25,13 +25,24 @@ class Aligned(NamedTuple):
 def align(
     found: Sequence[Findings], id_map: Path | None, lineages: Mapping[str, list[str]]
 ) -> Aligned:
-    ids = {own.name: own.genes for own in found}
+    rows, cautions = pair_ids({own.name: own.genes for own in found}, id_map)
+    by_analysis = dict(iter(rows.groupby("analysis", sort=False)))
+    names = _lineage_names(found, lineages)
+    renamed = [
+        own.renamed(by_analysis[own.name].set_index("id")["gene"].to_dict(), names[own.name])
+        for own in found
+    ]
+    return Aligned(renamed, rows, cautions)
+
+
+def pair_ids(ids: Mapping[str, pd.Series], id_map: Path | None) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each id of each analysis, and cautions."""
     plain = {name: without_version(own) for name, own in ids.items()}
     wanted = through_map(plain, id_map) if id_map else plain
     rows = pd.concat(
         [_one_to_one(name, ids[name], wanted[name]) for name in ids], ignore_index=True
     )
-    if len(found) > 1:
+    if len(ids) > 1:
         is_alone = ~rows["gene"].duplicated(keep=False) & (rows["status"] == "ok")
         rows.loc[is_alone, "status"] = "in_no_other_analysis"
     by_analysis = dict(iter(rows.groupby("analysis", sort=False)))
@@ -41,12 +52,7 @@ def align(
         f"{examples(own['id'], 3)}."
         for name, own in rows[rows["status"] == "ambiguous"].groupby("analysis", sort=False)
     ]
-    names = _lineage_names(found, lineages)
-    renamed = [
-        own.renamed(by_analysis[own.name].set_index("id")["gene"].to_dict(), names[own.name])
-        for own in found
-    ]
-    return Aligned(renamed, rows, cautions)
+    return rows, cautions
 
 
 def through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series]:
