@@ -2,13 +2,15 @@
 
 import re
 
-from adaptrace.config.shipped import PACKAGE
+from adaptrace.shipped import PACKAGE
 
 LAYERS = [
     {
+        "array_types",
         "batching",
         "errors",
         "settings",
+        "shipped",
         "jobs",
         "locks",
         "kernel_cache",

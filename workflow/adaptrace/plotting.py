@@ -1,6 +1,6 @@
 """The style that all figures share, and how they are saved."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,25 @@ def say(axes: Axes, text: str) -> None:
     axes.set_axis_off()
 
 
+def grid_of(
+    count: int, most: int, size: tuple[float, float], per_row: int, least_width: float = 0
+) -> tuple[Figure, list[Axes]]:
+    """Up to `most` panels of a size, under a note if there should be more."""
+    shown = min(count, most)
+    columns, rows = min(shown, per_row), -(-shown // per_row)
+    figure = Figure((max(size[0] * columns, least_width), size[1] * rows + 0.3))
+    if shown < count:
+        figure.suptitle(f"The first {shown} of {count} panels; the tables hold all.", color=GREY)
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(shown)]
+
+
+def words_only(text: str, size: tuple[float, float]) -> Figure:
+    """A figure that says why it has nothing to draw."""
+    figure = Figure(size)
+    say(figure.subplots(), text)
+    return figure
+
+
 def save(figure: Figure, paths: Iterable[Path | str]) -> None:
     """Save in the format of each path's suffix. No date goes in, so a rerun gives the same file."""
     for path in paths:
@@ -101,3 +120,8 @@ def save(figure: Figure, paths: Iterable[Path | str]) -> None:
         with styled(), atomic(path) as scratch:
             figure.savefig(scratch, metadata=metadata)
         figure.set_layout_engine("none")  # laying out costs as much as drawing, and is now done
+
+
+def save_as(name: str, figure: Figure, outputs: Mapping[str, str]) -> None:
+    """Save to a step's outputs `{name}_figure` and `{name}_pdf`."""
+    save(figure, [outputs[f"{name}_figure"], outputs[f"{name}_pdf"]])

@@ -8,8 +8,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from adaptrace.array_types import Mask
 from adaptrace.demo import bird_outgroups as outgroups
 from adaptrace.demo.clade import (
     contig_layout,
@@ -21,12 +21,13 @@ from adaptrace.demo.clade import (
 )
 from adaptrace.demo.genes import TRUTH, Layout, planted_slopes
 from adaptrace.demo.settings import Settings
-from adaptrace.demo.variation import COMMON, DIVERGENT, LETTERS, RARE, draw_states, flawed
+from adaptrace.demo.variation import COMMON, DIVERGENT, RARE, draw_states, flawed
 from adaptrace.formats.files import atomic, write_text
 from adaptrace.formats.htslib import create_bgzf
 from adaptrace.formats.tables import write_table
-from adaptrace.genetics.codes import Bytes
+from adaptrace.genetics.codes import LETTERS, Bytes
 from adaptrace.genetics.intervals import Intervals, Keys
+from adaptrace.genetics.jukes_cantor import distance_of, share_differing
 
 Z = "chrZ"
 Z_ADAPTATION, Z_DIVERSITY = 2.0, 0.75  # relative to the autosomes
@@ -50,19 +51,19 @@ class History(NamedTuple):
     changed: Keys
     other: Bytes  # at each changed position, the base that the reference lacks
     alt_copies: Keys
-    is_converted: NDArray[np.bool_]
+    is_converted: Mask
 
 
 def bird_genes(settings: Settings, seed: int) -> pd.DataFrame:
     genes = study_genes(settings, seed)
     on_z = (genes["contig"] == "chrX").to_numpy()
-    total, neutral = (-0.75 * np.log1p(-genes[q] / 0.75) for q in ("q_func", "q_neut"))
+    total, neutral = (distance_of(genes[q]) for q in ("q_func", "q_neut"))
     unselected = neutral * genes["p_func"] / genes["p_neut"]
     total = unselected + (total - unselected) * np.where(on_z, Z_ADAPTATION, 1)
     diversity = np.where(on_z, Z_DIVERSITY, 1)
     return genes.assign(
         contig=genes["contig"].mask(on_z, Z),
-        q_func=-0.75 * np.expm1(-4 / 3 * total),
+        q_func=share_differing(total),
         p_func=genes["p_func"] * diversity,
         p_neut=genes["p_neut"] * diversity,
     )
@@ -98,8 +99,8 @@ def _vcf_records(
     name: str,
     bases: Bytes,
     history: History,
-    is_callable: NDArray[np.bool_],
-    is_haploid: NDArray[np.bool_],
+    is_callable: Mask,
+    is_haploid: Mask,
     missing_rate: float,
     rng: np.random.Generator,
 ) -> Iterator[bytes]:
@@ -123,7 +124,7 @@ def _write_outgroups(
     divergence: float,
     files: Mapping[str, BinaryIO],
     rng: np.random.Generator,
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Returns the positions at which both are aligned once, and agree."""
     exons = Intervals.merged(layout.exons["start"].to_numpy(), layout.exons["end"].to_numpy())
     is_coding = np.zeros(len(ancestor), bool)
@@ -145,7 +146,7 @@ def _write_outgroups(
 
 
 def _true_counts(
-    genes: pd.DataFrame, layout: Layout, history: History, is_kept: NDArray[np.bool_]
+    genes: pd.DataFrame, layout: Layout, history: History, is_kept: Mask
 ) -> pd.DataFrame:
     state, is_kept = history.state[layout.positions], is_kept[layout.positions]
     is_neutral, is_functional = layout.is_neutral, ~layout.is_neutral

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, exprel
 
+from adaptrace.array_types import Floats
 from adaptrace.expression.fit import Surface, coordinates, in_chunks
-from adaptrace.expression.landscape import PairCurve, standardised
 from adaptrace.expression.likelihood import Likelihood, Model, Summaries
 from adaptrace.expression.null import Calibration, largest_p
+from adaptrace.expression.pair_curve import PairCurve, standardised
 from adaptrace.expression.phylogeny import Phylogeny
 from adaptrace.expression.simulate import evolve, observe
 from adaptrace.expression.species_error import error_limit
@@ -19,7 +20,6 @@ from adaptrace.expression.statistics import ratio
 from adaptrace.expression.study import read_timed_tree
 from adaptrace.formats.newick import one_tree
 from adaptrace.stats.fdr import q_values
-from adaptrace.stats.simd import Floats
 
 # Shaped like the flies of each paper: one very close pair, and a few deep splits.
 NINE_SPECIES = (

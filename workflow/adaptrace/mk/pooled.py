@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from adaptrace.array_types import Floats, Mask
 from adaptrace.formats.sites import COUNT_COLUMNS
+from adaptrace.genetics.jukes_cantor import SATURATED, distance_of
 from adaptrace.mk.groups.estimators import DIVERGENCE, POLYMORPHISM
-from adaptrace.mk.kernels import Floats
-from adaptrace.mk.model import Data, Mask
+from adaptrace.mk.model import Data
 from adaptrace.stats.normal import Z_95
 
 _TAILS = (0.2, 0.04)
@@ -60,6 +61,8 @@ def pooled_table(data: Data) -> pd.DataFrame:
     n_func, dn, pn, n_neut, ds, ps = counts = totals.counts
     divergence, polymorphism = dn / n_func / (ds / n_neut), pn / n_func / (ps / n_neut)
 
+    divergence = divergence if ds else np.nan  # an infinite ratio would give alpha = 1
+
     def offsets(gradient: Floats) -> Floats:
         margin = Z_95 * totals.se(gradient)
         return np.array([0.0, -margin, margin])
@@ -79,7 +82,7 @@ def _excess_divergence_p(data: Data, chosen: Chosen = (None, None)) -> float:
     """A one-sided MK test, clustered and corrected for repeated substitutions."""
     totals = _totals(data, chosen, pseudocount=0.5)
     sites, divergent, polymorphic = totals.counts.reshape(2, 3).T
-    distance = -np.log1p(-np.minimum(divergent / sites, 0.74) / 0.75)
+    distance = distance_of(np.minimum(divergent / sites, SATURATED))
     functional, neutral = np.log(distance * sites / polymorphic)
     return float(ndtr((neutral - functional) / totals.se(DIVERGENCE - POLYMORPHISM)))
 
