@@ -71,7 +71,9 @@ def test_a_third_feature_is_held_equal_and_its_gaps_are_reported():
 def test_without_calls_the_ranks_are_still_tested():
     scan, modes = both_sources(draw_genes(3000, np.random.default_rng(1), link=0.6))
     modes["shifts"]["called"] = "no"
-    link = adaptrace.evidence(analyses=[scan, modes]).links.iloc[0]
+    links = adaptrace.evidence(analyses=[scan, modes]).links
+    assert plots.links_figure(links).axes[0].get_xlim() == (-0.05, 1.05)
+    link = links.iloc[0]
     assert link[["status", "linked"]].tolist() == ["too_few_calls", "yes"]
     assert np.isnan(link["p_value"])
 
@@ -215,6 +217,15 @@ def test_codons_of_other_sequences_are_not_compared():
     assert "Caution: the chains of map did not converge" in result.summary
 
 
+def test_the_cautions_name_two_lineages_and_the_links_not_tested(genes):
+    gamma = codon_sources(5)[1]
+    own = gamma["genes"].assign(locus=["g0", "g1"])
+    gamma["genes"] = pd.concat([own, own.assign(lineage="outgroup")])
+    summary = adaptrace.evidence(analyses=[gamma, both_sources(genes)[1]]).summary
+    assert "Caution: map has two lineages" in summary
+    assert "no link was tested for map and organs on marked." in summary
+
+
 def test_the_mk_methods_join_on_their_population(study, counted):
     groups = adaptrace.mk_groups(counts=study["true_counts"], resamples=100)
     fit = adaptrace.mk_regression(sites=counted)
@@ -290,3 +301,4 @@ def test_names_stay_text_in_the_figures(tmp_path, genes):
     figure = plots.genes_figure(result.links, result.shown)
     save(figure, [tmp_path / "genes.png"])
     assert figure.axes[0].get_title("left").startswith(name)
+    assert figure.axes[0].get_xticks()[:3] == pytest.approx([0, 1, 4])

@@ -10,7 +10,8 @@ import pandas as pd
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.evidence.findings import POPULATION, Findings
 from adaptrace.features.joins import MIN_MATCHING_SHARE, without_version
-from adaptrace.formats.tables import read_rows
+from adaptrace.formats.names import refuse_dates
+from adaptrace.formats.tables import MISSING, read_rows
 
 _WELL_MATCHED = 0.8
 
@@ -24,13 +25,24 @@ class Aligned(NamedTuple):
 def align(
     found: Sequence[Findings], id_map: Path | None, lineages: Mapping[str, list[str]]
 ) -> Aligned:
-    ids = {own.name: own.genes for own in found}
+    rows, cautions = pair_ids({own.name: own.genes for own in found}, id_map)
+    by_analysis = dict(iter(rows.groupby("analysis", sort=False)))
+    names = _lineage_names(found, lineages)
+    renamed = [
+        own.renamed(by_analysis[own.name].set_index("id")["gene"].to_dict(), names[own.name])
+        for own in found
+    ]
+    return Aligned(renamed, rows, cautions)
+
+
+def pair_ids(ids: Mapping[str, pd.Series], id_map: Path | None) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each id of each analysis, and cautions."""
     plain = {name: without_version(own) for name, own in ids.items()}
-    wanted = _through_map(plain, id_map) if id_map else plain
+    wanted = through_map(plain, id_map) if id_map else plain
     rows = pd.concat(
         [_one_to_one(name, ids[name], wanted[name]) for name in ids], ignore_index=True
     )
-    if len(found) > 1:
+    if len(ids) > 1:
         is_alone = ~rows["gene"].duplicated(keep=False) & (rows["status"] == "ok")
         rows.loc[is_alone, "status"] = "in_no_other_analysis"
     by_analysis = dict(iter(rows.groupby("analysis", sort=False)))
@@ -40,22 +52,15 @@ def align(
         f"{examples(own['id'], 3)}."
         for name, own in rows[rows["status"] == "ambiguous"].groupby("analysis", sort=False)
     ]
-    names = _lineage_names(found, lineages)
-    renamed = [
-        own.renamed(by_analysis[own.name].set_index("id")["gene"].to_dict(), names[own.name])
-        for own in found
-    ]
-    return Aligned(renamed, rows, cautions)
+    return rows, cautions
 
 
-def _through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series]:
+def through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series]:
     """Each analysis takes the column most like its ids, and the first of those names the genes.
 
     An id that the map lacks stays, and one with several names there becomes missing.
     """
-    table = read_rows(path)
-    columns = pd.DataFrame({key: without_version(table.text(key)) for key in table.cells})
-    columns = columns.mask(columns.isin(["", "NA"]))
+    columns = _map_columns(path, pd.concat(ids.values()))
     hits = pd.DataFrame(
         {
             name: columns.apply(lambda cells, own=own: own.isin(cells).sum())
@@ -72,10 +77,23 @@ def _through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Serie
         )
     first, result = columns[min(chosen, key=int)], dict(ids)
     for name, key in chosen.items():
+        refuse_dates(path, columns[key].dropna().tolist())
         pairs = pd.DataFrame({"id": columns[key], "gene": first}).dropna().drop_duplicates()
         unique = pairs.drop_duplicates("id", keep=False).set_index("id")["gene"]
         result[name] = ids[name].map(unique).where(ids[name].isin(pairs["id"]), ids[name])
     return result
+
+
+def _map_columns(path: Path, known: pd.Series) -> pd.DataFrame:
+    """A word for a missing value is an id only if it is `known`, as the fly gene nan may be."""
+    table, columns = read_rows(path), {}
+    for key in table.cells:
+        cells = without_version(table.text(key))
+        # pandas and spreadsheets write whole numbers with decimals in a column that has gaps.
+        whole = cells.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+        is_known = cells.isin(known)
+        columns[key] = cells.where(is_known, whole.mask(cells.str.lower().isin(MISSING)))
+    return pd.DataFrame(columns)
 
 
 def _one_to_one(analysis: str, ids: pd.Series, wanted: pd.Series) -> pd.DataFrame:
