@@ -161,3 +161,28 @@ def test_a_wright_fisher_population_fixes_mutations_at_the_models_rate(kind):
     ]
     expected = -np.expm1(-theta / 2 * length * OMEGAS[kind])
     assert np.mean(changed) == pytest.approx(expected, rel=0.22)
+
+
+def test_codons_that_do_not_vary_have_no_autocorrelation(drawn):
+    study = drawn.study
+    classes = np.zeros((3, study.starts[-1], 12))
+    classes[:, study.starts[:-1]] = 0.9  # so only the earlier codon of a pair varies
+    assert correlations.along_genes(study, classes)["correlation"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("fixed", "segregating", "expected"),
+    [
+        ("GCC" * 30, "GCT" * 30, "too few replacements to say"),
+        ("GAT" * 20 + "GCC" * 10, "GTT" * 20 + "GCC" * 10, "no significant excess"),
+    ],
+    ids=["silent", "as many SNPs as substitutions"],
+)
+def test_the_prior_is_not_given_as_a_finding(tmp_path, fixed, segregating, expected):
+    rest = "GCT" * 30
+    sequences = {"x1": fixed + rest, "x2": fixed + segregating, "y1": rest * 2, "z1": rest * 2}
+    text = "".join(f">{name}\n{bases}{'AAA' * 300}\n" for name, bases in sequences.items())
+    (tmp_path / "g.fa").write_text(text)
+    summary = adaptrace.gammamap(alignments=tmp_path, lineages=["x", "y", "z"], **BRIEF).summary
+    assert expected in summary
+    assert ("selection drove" in summary) == (expected == "no significant excess")

@@ -18,6 +18,7 @@ from adaptrace.shipped import COSTS
 
 _PACKED = (".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".bcf", ".parquet", ".rda")
 _PACKING = 5  # bytes of text to a compressed byte
+_MB_PER_LOCUS = 0.06  # 500 codons in 40 sequences
 _LONGEST_LOCAL_SECONDS = 60
 # A request leaves room for a slower processor, for compiling, and for the estimate's error.
 _MARGIN, _SPARE_MINUTES, _MOST_MINUTES = 4, 15, 24 * 60
@@ -75,6 +76,12 @@ _FURTHER_MB: dict[str, Callable[[Analysis], int]] = {
     "fit_mk": _site_features_mb,
     "predict_mk": _site_features_mb,
 }
+# The most input that a step works on, where settings choose a part of it.
+_MOST_MB: dict[str, Callable[[Any], float]] = {
+    "sample_gammamap": lambda settings: (
+        _MB_PER_LOCUS * (settings.random_loci or len(settings.loci or ()) or math.inf)
+    )
+}
 _THREADS: dict[str, Callable[[Any], int]] = {
     "sample_gammamap": lambda settings: settings.threads or settings.chains
 }
@@ -82,7 +89,11 @@ _THREADS: dict[str, Callable[[Any], int]] = {
 _EFFORT: dict[str, Callable[[Any], float]] = {
     "fit_branch_site": codon.effort,
     "sample_gammamap": lambda settings: (
-        (settings.chains * settings.warmup + 20 * settings.min_ess) / (4 * 400 + 20 * 400)
+        (
+            settings.chains * settings.warmup
+            + min(20 * settings.min_ess, settings.chains * settings.max_sweeps)
+        )
+        / (4 * 400 + 20 * 400)
     ),
     "simulate_clade": lambda settings: settings.genes * settings.samples / (1200 * 18),
     "simulate_bird": lambda settings: settings.genes * settings.samples / (1200 * 18),
@@ -150,8 +161,9 @@ class Costs:
             }
         )
         jobs = self.batches[analysis.name] if analysis.steps[step].per_batch else 1
+        used_mb = min(input_mb, _MOST_MB[step](analysis.settings)) if step in _MOST_MB else input_mb
         effort = _EFFORT[step](analysis.settings) if step in _EFFORT else 1
-        seconds = effort * (declared.seconds + declared.seconds_per_mb * input_mb / jobs)
+        seconds = effort * (declared.seconds + declared.seconds_per_mb * used_mb / jobs)
         further_mb = _FURTHER_MB[step](analysis) if step in _FURTHER_MB else 0
         return Cost(
             jobs,

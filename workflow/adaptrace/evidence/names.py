@@ -9,9 +9,8 @@ import pandas as pd
 
 from adaptrace.errors import UserError, examples, suggestion
 from adaptrace.evidence.findings import POPULATION, Findings
-from adaptrace.features.joins import MIN_MATCHING_SHARE, without_version
+from adaptrace.features.joins import MIN_MATCHING_SHARE, map_columns, without_version
 from adaptrace.formats.names import refuse_dates
-from adaptrace.formats.tables import MISSING, read_rows
 
 _WELL_MATCHED = 0.8
 
@@ -60,7 +59,7 @@ def through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series
 
     An id that the map lacks stays, and one with several names there becomes missing.
     """
-    columns = _map_columns(path, pd.concat(ids.values()))
+    columns = map_columns(path, pd.concat(ids.values()))
     hits = pd.DataFrame(
         {
             name: columns.apply(lambda cells, own=own: own.isin(cells).sum())
@@ -82,18 +81,6 @@ def through_map(ids: Mapping[str, pd.Series], path: Path) -> dict[str, pd.Series
         unique = pairs.drop_duplicates("id", keep=False).set_index("id")["gene"]
         result[name] = ids[name].map(unique).where(ids[name].isin(pairs["id"]), ids[name])
     return result
-
-
-def _map_columns(path: Path, known: pd.Series) -> pd.DataFrame:
-    """A word for a missing value is an id only if it is `known`, as the fly gene nan may be."""
-    table, columns = read_rows(path), {}
-    for key in table.cells:
-        cells = without_version(table.text(key))
-        # pandas and spreadsheets write whole numbers with decimals in a column that has gaps.
-        whole = cells.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
-        is_known = cells.isin(known)
-        columns[key] = cells.where(is_known, whole.mask(cells.str.lower().isin(MISSING)))
-    return pd.DataFrame(columns)
 
 
 def _one_to_one(analysis: str, ids: pd.Series, wanted: pd.Series) -> pd.DataFrame:

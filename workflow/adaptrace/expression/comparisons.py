@@ -211,7 +211,9 @@ def _reference(study: Study, name: str | None) -> int:
             phylogeny.below[one_node_named(phylogeny.tree, name, "reference_species")].argmax()
         )
     uses = np.sum([own.replicates > 0 for own in study.conditions], axis=0).tolist()
-    return min(range(len(phylogeny.species)), key=lambda n: (-uses[n], phylogeny.species[n]))
+    # From an outgroup all others are equally far, which draws no curve.
+    nearest = np.sort(phylogeny.distances, axis=1)[:, 1:3].sum(axis=1).round(9).tolist()
+    return min(range(len(uses)), key=lambda n: (-uses[n], nearest[n], phylogeny.species[n]))
 
 
 def _divergence(

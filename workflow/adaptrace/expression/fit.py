@@ -22,7 +22,9 @@ LEAST_ALPHA, LEAST_NUGGET, MOST_NUGGET = 1e-9, 2e-9, 1e8
 _ALPHA_SHIFT, _NUGGET_BEND = 0.2, 20.0
 _ALPHA_STEP, _NUGGET_STEP = 0.6, 1.2
 _MARGIN = 1.0  # a second peak this far below the first is climbed too
-_CHUNK_CELLS = 40_000  # species times genes at a time, to stay in the cache
+_CHUNK_CELLS = (
+    150_000  # species times genes at a time: fewer are slowed by Python, more by the cache
+)
 
 
 class Fit(NamedTuple):

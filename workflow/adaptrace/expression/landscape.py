@@ -196,14 +196,18 @@ def run(
     }
 
 
+def _worded(estimate: float, low: float, high: float) -> str:
+    if not np.isnan(estimate):
+        return f"{estimate:.3g} ({low:.3g} to {high:.3g})"
+    return "not identified" + f" ({low:.3g} to {high:.3g})" * (low < high)
+
+
 def _summary(study: Study, tables: dict[str, pd.DataFrame], settings: LandscapeSettings) -> str:
     lines, genes = described(study), tables["genes"]
     found = tables["parameters"].set_index(["parameter", "condition"]).sort_index()
     for name in tables["parameters"]["condition"].unique():
         parts = (
-            "{} {:.3g} ({:.3g} to {:.3g})".format(
-                key.replace("_", " "), *found.loc[key, name]
-            ).replace("nan (", "not identified (")
+            f"{key.replace('_', ' ')} {_worded(*found.loc[key, name])}"
             for key in ("lambda", "sigma", "equilibrium_variance", "ns")
         )
         lines.append(f"{name}: {', '.join(parts)}.")

@@ -98,8 +98,8 @@ class ModesSettings(CommonSettings):
     permutations: Annotated[int, Field(ge=0, le=1000)] = 0
     """Shuffles of the species, for the paper's false discovery rate of adaptive calls."""
     reference_species: str | None = None
-    """The species from which divergence is measured. Default: the first in the alphabet that
-    the most conditions have."""
+    """The species from which divergence is measured. Default: of those that the most conditions
+    have, the one with the closest two relatives."""
     batches: Annotated[int, Field(ge=1, le=900)] | None = None
     """The number of jobs. Default: from the size of the tables. Results do not depend on it."""
 

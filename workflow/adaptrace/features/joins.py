@@ -8,7 +8,7 @@ import pandas as pd
 
 from adaptrace.errors import MismatchError, examples
 from adaptrace.formats.names import refuse_dates
-from adaptrace.formats.tables import read_rows
+from adaptrace.formats.tables import MISSING, read_rows
 
 MIN_MATCHING_SHARE = 0.2
 
@@ -62,17 +62,29 @@ class Matched:
         return cls(pairs[["row", "id"]], Join("genes", len(ids), len(unmatched)))
 
 
+def map_columns(path: Path, known: pd.Series) -> pd.DataFrame:
+    """A word for a missing value is an id only if it is `known`, as the fly gene nan may be."""
+    table, columns = read_rows(path), {}
+    for key in table.cells:
+        cells = without_version(table.text(key))
+        # pandas and spreadsheets write whole numbers with decimals in a column that has gaps.
+        whole = cells.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+        is_known = cells.isin(known)
+        columns[key] = cells.where(is_known, whole.mask(cells.str.lower().isin(MISSING)))
+    return pd.DataFrame(columns)
+
+
 def _read_id_map(
     path: Path, genes: "pd.Series[str]", ids: "pd.Series[str]", where: str
 ) -> pd.DataFrame:
     """Of any number of columns, the one most like `genes` and the one most like `ids`."""
-    table = read_rows(path)
-    columns = {name: without_version(table.text(name)) for name in table.cells}
+    table = map_columns(path, pd.concat([genes, ids])).fillna("")
+    columns: dict[str, pd.Series[str]] = dict(table.items())
 
     def take(names: "pd.Series[str]", side: str) -> "pd.Series[str]":
         hits = {name: names.isin(column).sum() for name, column in columns.items()}
         best = max(hits, key=hits.__getitem__)
-        if hits[best] < MIN_MATCHING_SHARE * min(len(names), len(table.cells)):
+        if hits[best] < MIN_MATCHING_SHARE * min(len(names), len(table)):
             shown = "; ".join(examples(column[column != ""][:3]) for column in columns.values())
             raise MismatchError(
                 f"Only {hits[best]:,} of the {len(names):,} ids of {side} are in the id map "

@@ -36,13 +36,15 @@ def along_genes(study: Study, classes: Floats) -> pd.DataFrame:
         for gamma, values in zip(CLASSES, own.T - own.mean(axis=0)[:, None], strict=True):
             plain, squares = spectrum(values), spectrum(values**2)
             first, second = sums(plain, one) / n, sums(one, plain) / n
-            spreads = (sums(squares, one) / n - first**2) * (sums(one, squares) / n - second**2)
+            variances = np.array([sums(squares, one), sums(one, squares)]) / n
+            variances -= [first**2, second**2]
+            variances[variances <= 1e-30 + 1e-9 * values.var()] = np.nan  # the transform's rounding
             covariance = sums(plain, plain) / n - first * second
             columns = {
                 "lineage": name,
                 "gamma": gamma,
                 "distance": np.arange(1, MAX_DISTANCE + 1),
-                "correlation": covariance / np.sqrt(np.where(spreads > 1e-60, spreads, np.nan)),
+                "correlation": covariance / np.sqrt(variances.prod(axis=0)),
                 "pairs": pairs.astype(int),
             }
             frames.append(pd.DataFrame(columns)[pairs >= _FEWEST_PAIRS])

@@ -40,6 +40,8 @@ def _overall(estimates: pd.DataFrame) -> Iterator[str]:
 def _contrasts(contrasts: pd.DataFrame) -> Iterator[str]:
     if contrasts.empty:
         yield "No groups were compared. Give features, or the setting `contrasts`."
+    else:
+        yield "Each contrast's high group against its low one:"
     for row in contrasts.itertuples():
         if row.design == "quantile" and not row.q_value <= LEVEL:
             continue
