@@ -6,9 +6,6 @@ import pandas as pd
 from tests.locations import SHARED
 
 DATA, REFERENCE = SHARED / "data" / "gammamap", SHARED / "reference" / "gammamap"
-FLY_FILES = {
-    name: DATA / f"drosophila_x/exon.15A3_CG32568.{name}.fa" for name in ("mel", "sim", "yak")
-}
 THETA_PRIOR = (-2.43302, 0.398639)
 MOSQUITOES = {
     "anopheles_3sp": {"gambiae": "_gamb_", "funestus": "_afun_", "minimus": "_amin_"},
@@ -20,12 +17,18 @@ def reference(name, **options):
     return pd.read_csv(REFERENCE / f"{name}.tsv", sep="\t", **options)
 
 
-def one_locus():
-    """The arguments for CG32568 with only theta and T free."""
-    known = reference("parameters", index_col=0)
+def fly_files(locus):
     return {
-        "alignments": list(FLY_FILES.values()),
-        "lineages": list(FLY_FILES),
+        name: next(DATA.glob(f"drosophila_x/*_{locus}.{name}.fa")) for name in ("mel", "sim", "yak")
+    }
+
+
+def one_locus(locus="CG32568"):
+    """The arguments for a locus with only theta and T free."""
+    known, files = reference("parameters", index_col=0), fly_files(locus)
+    return {
+        "alignments": list(files.values()),
+        "lineages": list(files),
         "fixed": {
             name: {"kappa": row["kappa"], "p": row["p"], "dfe": row.filter(like="lambda").tolist()}
             for name, row in known.iterrows()

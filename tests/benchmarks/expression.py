@@ -9,15 +9,17 @@ from tests.locations import EXPRESSION, FLIES, LIVERS, SHARED
 
 make = partial(jobs.make, module="expression_inputs")
 
+_UNTUNED = ("FemaleAbdomen", "FemaleViscera", "MaleAbdomen", "MaleViscera", "Ovary", "Testis")
 _FITS_ONLY = {"transform": "none", "rule": "published", "checks": False, "comparisons": False}
 
 
 def expression(options, folder):
     if not SHARED.exists():
         return
-    print("Three models for 8,591 genes of 9 species and 4 replicates (female thorax)")
-    text = EXPRESSION / "drosophila9/derived/FemaleThorax.tsv.gz"
-    for path in (EXPRESSION / "drosophila9/rda/FemaleThorax.rda", text):
+    tissue = _UNTUNED[options.seed % len(_UNTUNED)]
+    print(f"Three models for 8,591 genes of 9 species and 4 replicates ({tissue})")
+    text = EXPRESSION / f"drosophila9/derived/{tissue}.tsv.gz"
+    for path in (EXPRESSION / f"drosophila9/rda/{tissue}.rda", text):
         arguments = FLIES | _FITS_ONLY | {"matrix": path}
         ours, lnl = measure.function("expression_modes", arguments, jobs.expression_lnl, 5)
         show(f"function, from {path.name}", ours, f"{1e3 * ours.cpu / len(lnl):.4f} ms a gene")

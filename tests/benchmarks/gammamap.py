@@ -7,7 +7,7 @@ import numpy as np
 
 from tests.benchmarks import measure
 from tests.benchmarks.measure import ADAPTRACE, show
-from tests.gammamap_cases import DATA, FLY_FILES, MOSQUITOES, THETA_PRIOR, one_locus, reference
+from tests.gammamap_cases import DATA, MOSQUITOES, THETA_PRIOR, fly_files, one_locus, reference
 from tests.locations import SHARED
 
 
@@ -23,10 +23,13 @@ def our_ess(result):
 
 
 def gammamap(options, folder):
-    if not SHARED.exists():
-        return
-    print("CG32568: 163 codons, three lineages, with theta, T and the root free")
-    ours, ess = measure.function("gammamap", one_locus() | {"seed": options.seed}, our_ess)
+    for locus in ("CG1691", "CG32568") if SHARED.exists() else ():  # tuned on the second
+        _beside_the_original(locus, options, folder)
+
+
+def _beside_the_original(locus, options, folder):
+    print(f"{locus}: three lineages, with theta, T and the root free")
+    ours, ess = measure.function("gammamap", one_locus(locus) | {"seed": options.seed}, our_ess)
     show(
         "function, warm-up and tables included",
         ours,
@@ -37,7 +40,7 @@ def gammamap(options, folder):
 
         known = reference("parameters", index_col=0)
         peer, draws = run_gcat(
-            options.gcat, FLY_FILES, known, THETA_PRIOR, folder, 50_000, options.seed
+            options.gcat, fly_files(locus), known, THETA_PRIOR, folder, 50_000, options.seed
         )
         theirs = worst_ess(draws.to_numpy()[None])
         show("gammaMap", peer, f"ESS {theirs:.0f}, {theirs / peer.cpu:.3f} a second")
@@ -70,11 +73,6 @@ def gammamap_scale(options, folder):
             f"  {n_loci:,} loci, {codons:,} codons: {seconds:.3f} s, {each}, {peak:,.0f} MB",
             flush=True,
         )
-    print("The whole command on all cores: 1,000 loci, 4 chains of 20 + 10 sweeps")
-    measure.command([*ADAPTRACE, "simulate", "--design", "gammamap", "--loci", 1000], folder)
-    words = [*ADAPTRACE, "gammamap", "--alignments", "results/simulate/loci.zip", "--lineages"]
-    words += ["mel=mel", "sim=sim", "yak=yak", "--warmup", 20, "--max-sweeps", 10]
-    show("to tables and figures", measure.command(words, folder)[0])
 
 
 def mosquitoes(options, folder):
