@@ -185,7 +185,8 @@ def _by_condition(rows: pd.DataFrame, keys: list[str], shown: list[str], n: int)
         own.set_index(keys)[shown].add_prefix(f"{condition}." * (n > 1))
         for condition, own in rows.groupby("condition", sort=False)
     ]
-    return pd.concat(parts, axis=1).reset_index() if parts else _empty(keys)
+    # The copy joins the columns, of which pandas warns when there are many.
+    return pd.concat(parts, axis=1).copy().reset_index() if parts else _empty(keys)
 
 
 def _expression_landscape(source: Source, _settings: Settings) -> Findings:
