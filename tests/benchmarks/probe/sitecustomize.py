@@ -35,11 +35,11 @@ def rank(code):
 def sample():
     """A kernel holds the interpreter's lock, so its time goes to the frame that called it."""
     global sampled_until
-    main = threading.main_thread().ident
-    while frame := sys._current_frames().get(main):
+    while True:
         best = len(STAGES)
-        while frame:
-            best, frame = min(best, rank(frame.f_code)), frame.f_back
+        for frame in sys._current_frames().values():
+            while frame:
+                best, frame = min(best, rank(frame.f_code)), frame.f_back
         now = time.process_time()
         spent[[*STAGES, "start-up"][best]] += now - sampled_until
         sampled_until = now
