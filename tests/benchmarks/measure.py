@@ -78,9 +78,11 @@ def command(words, folder, limit=None, env=None):
 
 def _warm_calls(name, arguments, repeats, reader):
     import adaptrace  # noqa: PLC0415 - only the measured process may load it
+    from adaptrace.expression.null import _REMEMBERED  # noqa: PLC0415
 
     costs = []
     for _ in range(1 + repeats):
+        _REMEMBERED.clear()  # or later calls would skip the calibrations
         before, start = resource.getrusage(resource.RUSAGE_SELF), time.perf_counter()
         answer = reader(getattr(adaptrace, name)(**arguments))
         after = resource.getrusage(resource.RUSAGE_SELF)

@@ -49,6 +49,7 @@ def _renamed(inputs, name):
 
 
 def _function(method, inputs, settings, repeats):
+    """At the large size there is one call, which also loads the kernels."""
     arguments = _renamed(inputs, "feature_sources") | settings
     show("function", measure.function(method, arguments, jobs.nothing, repeats)[0])
 

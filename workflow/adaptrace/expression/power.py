@@ -1,6 +1,7 @@
 """What the design could detect, so that a lack of calls is not read as a lack of selection."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ SHIFTS = (1, 2, 4, 8, 16, 32)  # in standard deviations among species
 HALF_LIVES = (0.5, 0.2, 0.1, 0.03, 0.01)  # in tree heights
 SELECTED_SHARE = {"adaptive": 0.05, "constrained": 0.5}  # of genes, for the power after FDR
 _GENES = 640
+_ROUGH_DRAWS = 10_000  # for a limit on error that no real gene is tested under
 
 
 class PowerRow(NamedTuple):
@@ -52,7 +54,12 @@ def power(calls: Calls, cache: Path | None) -> Iterator[PowerRow]:
         )
 
     def p_values(genes: Summaries, tests: Sequence[Painting | float]) -> Floats:
-        wholes = [plan.calibrations(condition, test)[0][1] for test in tests]
+        wholes = [
+            own
+            if own.error_limit in plan.error_limits(condition)
+            else replace(own, draws=min(own.draws, _ROUGH_DRAWS))
+            for own in (plan.calibrations(condition, test)[0][1] for test in tests)
+        ]
         found: Floats = np.max(
             [largest_p(own.tails(cache), own.statistics(genes)) for own in wholes], axis=0
         )
