@@ -6,6 +6,7 @@ import pytest
 
 import adaptrace
 from adaptrace.expression.experiments import SEVEN_SPECIES, equilibrium
+from adaptrace.expression.pair_curve import _weighted_variances, standardised
 from tests.unit.codon_data import tree_of
 from tests.unit.expression_data import covariance, written
 
@@ -112,3 +113,12 @@ def test_a_species_that_lacks_its_lowest_genes_does_not_look_diverged(tmp_path):
         "estimate"
     ]
     assert found[list(TRUTH)].to_dict() == pytest.approx(TRUTH, rel=0.15)
+
+
+@pytest.mark.parametrize("rescales", [False, True])
+def test_weights_give_what_the_drawn_genes_do(rescales):
+    rng = np.random.default_rng(1)
+    values, genes = rng.normal(2, 3, (4, 60)) + rng.normal(0, 3, 60), rng.integers(60, size=60)
+    drawn = standardised(values[:, genes], np.ones((4, 60))) if rescales else values[:, genes]
+    found = _weighted_variances(values.T, np.bincount(genes, minlength=60) / 60, rescales)
+    np.testing.assert_allclose(found, ((drawn[:, None] - drawn) ** 2).mean(axis=2) / 2, atol=1e-12)

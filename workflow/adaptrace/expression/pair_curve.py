@@ -39,6 +39,17 @@ def _matched(means: Floats, present: Floats, typical: Floats | None) -> Floats:
     return np.multiply(scaled, present)
 
 
+def _weighted_variances(values: Floats, shares: Floats, rescales: bool) -> Floats:
+    """Of all pairs, for a resample with these `shares` of complete `values` (genes, species)."""
+    products = (values.T * shares) @ values
+    if rescales:
+        products -= np.outer(*[shares @ values] * 2)
+        spreads = np.sqrt(np.maximum(products.diagonal(), 1e-100) / (1 - 1 / len(shares)))
+        products /= np.outer(spreads, spreads)
+    variances: Floats = np.add.outer(*[products.diagonal()] * 2) / 2 - products
+    return variances
+
+
 class PairCurve:
     """Half the mean squared difference of each pair of species is v (1 - exp(-lambda d))."""
 
@@ -81,8 +92,13 @@ class PairCurve:
         """The estimates, then those of each resample of the genes."""
         variances, n = [self.variances(values, present)], values.shape[1]
         values, present = np.ascontiguousarray(values.T), np.ascontiguousarray(present.T)
+        is_complete = present.all()
         for _ in range(resamples):
             genes = rng.integers(n, size=n)
+            if is_complete:
+                shares = np.bincount(genes, minlength=n) / n
+                variances.append(_weighted_variances(values, shares, rescales)[self.pairs])
+                continue
             own, has = values[genes].T, present[genes].T
             variances.append(self.variances(standardised(own, has) if rescales else own, has))
         return self.parameters(np.array(variances))
