@@ -94,8 +94,8 @@ KERNELS = {
 
 def _limits():
     square, long = np.ones((2000, 2000)), np.ones((2, 30_000_000))
-    product = min(timeit.repeat(lambda: square @ square, number=1, repeat=5))
-    copy = min(timeit.repeat(lambda: np.copyto(*long), number=1, repeat=5))
+    product = min(timeit.repeat(lambda: square @ square, timer=time.process_time, number=1))
+    copy = min(timeit.repeat(lambda: np.copyto(*long), timer=time.process_time, number=1))
     return 2 * len(square) ** 3 / product, long.nbytes / copy
 
 
@@ -105,11 +105,11 @@ def _watched(method, arguments, watched):
 
     def timed(name, kernel, count):
         def call(*values):
-            start = time.perf_counter()
+            start = time.process_time()
             result = kernel(*values)
-            end = time.perf_counter()
+            end = time.process_time()
             work[name] += float(count(*values))
-            seconds.update({name: end - start, "counting": time.perf_counter() - end})
+            seconds.update({name: end - start, "counting": time.process_time() - end})
             return result
 
         return call
@@ -119,9 +119,9 @@ def _watched(method, arguments, watched):
             stack.enter_context(
                 patch.object(module, name, timed(name, getattr(module, name), count))
             )
-        start = time.perf_counter()
+        start = time.process_time()
         getattr(adaptrace, method)(**arguments)
-    return time.perf_counter() - start - seconds["counting"], seconds, work
+    return time.process_time() - start - seconds["counting"], seconds, work
 
 
 def _arguments(method, size, folder, seed):
@@ -137,7 +137,9 @@ def measure_kernels(folder, seed):
     operations, moved = _limits()
     print(f"Limits: {operations / 1e9:.0f} GFLOP/s, and {moved / 1e9:.0f} GB/s", flush=True)
     for method, (size, watched) in KERNELS.items():
-        _watched(method, _arguments(method, max(size // 20, 2), folder / f"{method}_0", 0), watched)
+        _watched(
+            method, _arguments(method, max(size // 20, 20), folder / f"{method}_0", 0), watched
+        )
         whole, seconds, work = _watched(
             method, _arguments(method, size, folder / method, seed), watched
         )
