@@ -1,6 +1,6 @@
 """How near each hot kernel comes to this processor's limit, within a real analysis.
 
-The limits are the rates of BLAS's product of large matrices and of a copy in memory. Operations are
+The limits are the rates of multiply-adds within registers and of a copy in memory. Operations are
 counted from each call's arguments, and only those that the mathematics needs.
 """
 
@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 import numpy as np
+from numba import njit
 from threadpoolctl import threadpool_limits
 
 import adaptrace
@@ -19,7 +20,7 @@ from adaptrace.codon import pruning, transitions
 from adaptrace.expression import likelihood as expression
 from adaptrace.gamma import chains
 from adaptrace.mk import model as mk
-from adaptrace.stats import resampling
+from adaptrace.stats import resampling, simd
 from tests.benchmarks import inputs, stage_inputs
 
 ROW, PRODUCT = 2 * 64, 2 * 64 * 64  # operations to add a scaled row, and for a row times a matrix
@@ -92,11 +93,22 @@ KERNELS = {
 }
 
 
+@njit
+def _multiply_adds(values, n):
+    first, second, factor = simd.row(values, 0), simd.row(values, 1), values[2, 0]
+    term = simd.filled(first, factor)
+    for _ in range(n):
+        first, second = term + factor * first, term + factor * second
+    return simd.total(first + second)
+
+
 def _limits():
-    square, long = np.ones((2000, 2000)), np.ones((2, 30_000_000))
-    product = min(timeit.repeat(lambda: square @ square, timer=time.process_time, number=1))
-    copy = min(timeit.repeat(lambda: np.copyto(*long), timer=time.process_time, number=1))
-    return 2 * len(square) ** 3 / product, long.nbytes / copy
+    def least(call):
+        return min(timeit.repeat(call, timer=time.process_time, number=1))
+
+    n, values, long = 20_000_000, np.random.default_rng(0).random((3, 64)), np.ones((2, 30_000_000))
+    operations = 2 * ROW * n / least(lambda: _multiply_adds(values, n))
+    return operations, long.nbytes / least(lambda: np.copyto(*long))
 
 
 def _watched(method, arguments, watched):

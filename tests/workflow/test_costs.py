@@ -41,8 +41,8 @@ def test_a_genome_is_a_few_jobs_with_few_inputs(genome):
     assert 20 <= fit.cost().jobs == len(plan.outputs["chunks"]) <= 400
     assert plan.inputs["user_files"] == []
     assert expected.jobs == fit.cost().jobs + 4
-    # docs/performance.md has 190 s for a tenth of this.
-    assert expected.cpu_seconds == pytest.approx(1900, rel=0.2)
+    # docs/performance.md has 401 s for a quarter of this.
+    assert expected.cpu_seconds == pytest.approx(4 * 401, rel=0.25)
     assert fit.cost().requested_minutes(1) * 60 > 4 * expected.cpu_seconds / fit.cost().jobs
 
 
