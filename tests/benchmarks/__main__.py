@@ -7,8 +7,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import yaml
-
 from tests.benchmarks import measure
 from tests.benchmarks.codons import branch_site, branch_site_scale, real_genes
 from tests.benchmarks.expression import expression, expression_scale
@@ -92,28 +90,6 @@ def counting(options, folder):
             show_ratio(peer, ours, 2, 5)
 
 
-def scale(options, folder):
-    print("Raw files to coefficients and figures, whole command on all cores")
-    for genes in (options.genes // 10, options.genes // 2, options.genes):
-        paths, sites, records = make("genome", folder / str(genes), genes, options.seed)
-        raw = {
-            key: str(paths[key])
-            for key in ("reference", "annotation", "vcf", "ancestor", "callable")
-        }
-        features = dict.fromkeys(["expression", "tau", "recombination"], str(paths["gene_table"]))
-        analyses = {
-            "sites": {"method": "population_sites", "inputs": raw},
-            "fit": {
-                "method": "mk_regression",
-                "inputs": {"sites": {"from": "sites"}, "features": features},
-            },
-        }
-        config = folder / str(genes) / "config.yaml"
-        config.write_text(yaml.safe_dump({"analyses": analyses}))
-        cost, _ = measure.command([*ADAPTRACE, "run", config], folder)
-        show(f"{sites / 1e6:.1f}M sites, {records / 1e6:.1f}M SNPs", cost)
-
-
 def kernels(options, folder):
     make("measure_kernels", folder, options.seed, module="kernels")
 
@@ -124,7 +100,6 @@ def main():
         kernels,
         mk_regression,
         counting,
-        scale,
         groups,
         lifting,
         dbnsfp,
@@ -151,7 +126,7 @@ def main():
     parser.add_argument("--rscript", metavar="PATH", help="an Rscript that can load EvoGeneX")
     parser.add_argument("--gcat", default=shutil.which("gcat"), metavar="PATH", help="gammaMap")
     parser.add_argument("--sites", type=int, default=10_000_000)
-    parser.add_argument("--genes", type=int, default=23_500, help="of the largest genome")
+    parser.add_argument("--genes", type=int, default=23_500, help="of `lifted_study`")
     for name, choices in (("methods", SIZES), ("cases", CASES), ("interfaces", INTERFACES)):
         parser.add_argument(
             f"--{name}", nargs="+", choices=choices, default=list(choices), help="of `stages`"

@@ -3,7 +3,6 @@
 import shutil
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pysam
 from pyarrow import csv
@@ -59,12 +58,3 @@ def synthetic_for_peer(folder, seed):
     """2,000 genes, 20 diploids, about 200,000 SNPs and 100,000 differences."""
     settings = {"genes": 2000, "samples": 20, "spacer": 200, "noncoding_snps": 0.075}
     return _index_for_peer(adaptrace.simulate(folder, seed=seed, divergence=0.03, **settings))
-
-
-def genome(folder, genes, seed):
-    """A study with about 1,150 counted coding sites and 450 SNPs per gene, and its true size."""
-    paths = adaptrace.simulate(folder, seed=seed, genes=genes, spacer=6000, noncoding_snps=0.062)
-    counts = pd.read_csv(paths["true_counts"], sep="\t").query("contig != 'chrX'")
-    with pysam.BGZFile(str(paths["vcf"])) as file:
-        records = sum(block.count(b"\tPASS\t") for block in iter(lambda: file.read(1 << 24), b""))
-    return paths, counts["n_func"].sum() + counts["n_neut"].sum(), records
